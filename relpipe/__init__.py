@@ -1,0 +1,1 @@
+"""From a text corpus and a knowledge base to new facts with evidence."""

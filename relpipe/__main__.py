@@ -1,0 +1,3 @@
+from relpipe.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Spark steps from input files to labelled bags."""

@@ -1,0 +1,95 @@
+"""From linked sentences to labelled bags, and the examples that training reads."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from relpipe.bags.splits import draw, split_of_pair
+from relpipe.config import Bags
+
+PAIR = ["head_id", "tail_id"]
+SPANS = ["head_start", "head_end", "tail_start", "tail_end"]
+
+MAX_HELD_OUT_SENTENCES = 1000
+"""Held-out bags are read whole, as scoring sees them, up to this bound on the size of a row."""
+
+
+def instances(sentences: DataFrame) -> DataFrame:
+    """One row per sentence and ordered pair, with the two mentions' spans."""
+    paired = (
+        sentences.filter(F.col("skipped").isNull())
+        .select("*", F.posexplode("pairs").alias("pair_number", "pair"))
+        .select("*", "pair.*")
+    )
+    columns = {
+        f"{role}_{name}": F.col("mentions")[F.col(role)][field]
+        for role in ("head", "tail")
+        for name, field in (("id", "entity_id"), ("start", "char_start"), ("end", "char_end"))
+    }
+    return paired.withColumns(columns).drop("mentions", "pairs", "skipped", "pair")
+
+
+def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:
+    """One row per ordered pair, with all its KB relations; none is NA."""
+    labels = triples.groupBy(PAIR).agg(F.array_sort(F.collect_set("relation")).alias("labels"))
+    bags = instances(sentences).groupBy(PAIR).agg(F.count("*").alias("n_sentences"))
+    no_labels = F.array().cast("array<string>")
+    return bags.join(labels, PAIR, "left").withColumn("labels", F.coalesce("labels", no_labels))
+
+
+def assign_splits(bags: DataFrame, settings: Bags, given: DataFrame | None = None) -> DataFrame:
+    if given is not None:
+        return bags.join(given, PAIR)
+    return bags.withColumn("split", split_of_pair(settings.valid_share, settings.test_share))
+
+
+def sample_examples(bags: DataFrame, settings: Bags, seed: int) -> DataFrame:
+    """Add `n_examples`. NA bags are thinned for training only: evaluation sees the natural rate."""
+    is_na, is_train = F.size("labels") == 0, F.col("split") == "train"
+    n_na, n_positive = bags.filter(is_train).agg(F.count_if(is_na), F.count_if(~is_na)).collect()[0]
+    na_share = settings.na_per_positive * n_positive / max(1, n_na)
+    cap = (
+        F.when(~is_train, MAX_HELD_OUT_SENTENCES)
+        .when(is_na & (draw(*PAIR, F.lit(seed)) >= na_share), 0)
+        .otherwise(settings.max_sentences)
+    )
+    return bags.withColumn("n_examples", F.least("n_sentences", cap).cast("int"))
+
+
+def collect_examples(bags: DataFrame, sentences: DataFrame, settings: Bags, seed: int) -> DataFrame:
+    """The sampled bags with their sentences, in a seeded order. Text joins in after the caps."""
+    order = Window.partitionBy(PAIR).orderBy(F.xxhash64("sentence_id", F.lit(seed)))
+    chosen = (
+        instances(sentences)
+        .select(*PAIR, "sentence_id", *SPANS)
+        .join(bags.filter(F.col("n_examples") > 0), PAIR)
+        .withColumn("place", F.row_number().over(order))
+        # Spark applies a constant limit before it shuffles, which tames the largest bags.
+        .filter(F.col("place") <= max(MAX_HELD_OUT_SENTENCES, settings.max_sentences))
+        .filter(F.col("place") <= F.col("n_examples"))
+        .join(sentences.select("sentence_id", "text"), "sentence_id")
+    )
+    placed = F.struct("place", F.struct("sentence_id", "text", *SPANS).alias("sentence"))
+    return (
+        chosen.groupBy("split", *PAIR, "labels", "n_sentences")
+        .agg(F.array_sort(F.collect_list(placed))["sentence"].alias("sentences"))
+        .withColumn("shuffle_key", F.xxhash64(*PAIR, F.lit(seed + 1)))
+        .orderBy("split", "shuffle_key")
+    )
+
+
+def count_bags(bags: DataFrame) -> dict[str, Any]:
+    """Per split: the bags, and what became of their instances."""
+    is_sampled = F.col("n_examples") > 0
+    left_out = F.col("n_sentences") - F.col("n_examples")
+    counts = bags.groupBy("split").agg(
+        F.count("*").alias("bags"),
+        F.count_if(F.size("labels") > 0).alias("positive_bags"),
+        F.sum("n_sentences").alias("instances"),
+        F.sum("n_examples").alias("used"),
+        F.sum(F.when(is_sampled, left_out).otherwise(0)).alias("over_cap"),
+        F.sum(F.when(is_sampled, 0).otherwise(left_out)).alias("na_not_sampled"),
+    )
+    rows = [row.asDict() for row in counts.collect()]
+    return {row.pop("split"): row for row in rows}

@@ -1,0 +1,86 @@
+"""One function per command. Each imports its own stage, as the engines take seconds to load."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from relpipe.cli import metric_tables, printing, summaries
+from relpipe.cli.progress import shown_progress
+from relpipe.config import Config, load_config
+from relpipe.errors import UserError
+
+
+def init(options: Namespace) -> None:
+    file = options.folder / options.config
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as config:
+            config.write(Path(__file__).with_name("template.yaml").read_bytes())
+    except OSError as error:
+        raise UserError(f"{file} was not written: {error.strerror}") from None
+    print(f"Wrote {file}. Point it at your corpus and KB, then type:")
+    print(f"  {summaries.command_line(str(file), [], 'run')}")
+
+
+def run(options: Namespace) -> None:
+    from relpipe.stages import inputs
+
+    config = _config(options)
+    # A slip in a later stage's settings should not wait for the earlier stages to finish.
+    inputs.check_training_inputs(config)
+    inputs.check_model(config)
+    inputs.check_scoring_inputs(config)
+    build_bags(options)
+    train(options)
+    score(options)
+
+
+def build_bags(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.build_bags import build_bags
+
+    with shown_progress() as progress:
+        finished = build_bags(config, progress)
+    summaries.built(finished.counts, options)
+
+
+def train(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.train import train
+
+    with shown_progress() as progress:
+        finished = train(config, progress)
+    summaries.trained(str(finished.model_id), finished.counts, options)
+
+
+def score(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.score import score
+
+    with shown_progress() as progress:
+        finished = score(config, progress)
+    summaries.scored(finished.lake, finished.counts, options)
+
+
+def sql(options: Namespace) -> None:
+    from relpipe.lake.query import query
+    from relpipe.lake.tables import Lake
+
+    result = query(Lake.open(_config(options).lake), options.query)
+    printing.FORMATS[options.format](result.columns, result.rows)
+
+
+def evaluate(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.evaluate import evaluate
+
+    with shown_progress() as progress:
+        figures = evaluate(config, options.split, options.model, options.predictions, options.gate_cost, progress)
+    if options.json:
+        print(json.dumps(figures, indent=2))
+    else:
+        metric_tables.evaluation(figures)
+
+
+def _config(options: Namespace) -> Config:
+    return load_config(options.config, options.overrides)

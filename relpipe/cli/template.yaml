@@ -1,0 +1,21 @@
+# Paths are files, folders, globs or URIs, relative to this file. Files may be compressed.
+lake: lake                    # where the tables and models go
+
+corpus:
+  paths: [corpus]             # JSON lines of id, title and text; WikiExtractor output; text files
+
+kb:
+  triples: kb/triples.tsv     # head, relation, tail
+  entities: kb/entities.tsv   # id, name, aliases separated by |
+  # relations: kb/relations.tsv   # relation, name: which to extract; all of them if left out
+
+# model:
+#   name: shtcnn
+#   vectors: glove.6B.50d.txt # pretrained word vectors
+
+# train:
+#   workers: 1                # one per GPU
+
+# score:
+#   corpora:                  # further text to find facts in
+#     news: {paths: [news]}

@@ -1,0 +1,223 @@
+"""The config file: its keys, their defaults, and loading it with overrides."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from relpipe.errors import UserError
+
+DATASET_CORPUS = "dataset"
+"""The corpus name that the sentences of `dataset` are stored under."""
+
+
+def _locate(path: str, info: ValidationInfo) -> str:
+    if "://" in path and not path.startswith("file://"):
+        return path
+    folder = Path((info.context or {}).get("folder", "."))
+    return os.path.normpath(folder.absolute() / Path(path.removeprefix("file://")).expanduser())
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Location = Annotated[str, Field(min_length=1), AfterValidator(_locate)]
+Locations = Annotated[list[Location], BeforeValidator(_listed), Field(min_length=1)]
+CorpusName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        # Pydantic would refuse them too, but without suggesting the key that was meant.
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
+                hint = f"did you mean {close[0]}?" if close else f"use {', '.join(cls.model_fields)}"
+                raise UnknownKeyError(str(key), hint)
+        return {} if values is None else values
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, key: str, hint: str) -> None:
+        super().__init__(f"unknown key; {hint}")
+        self.key = key
+
+
+class Corpus(Section):
+    paths: Locations
+    format: str | None = None
+
+
+class TrainingCorpus(Corpus):
+    name: CorpusName = "main"
+
+
+class Kb(Section):
+    triples: Locations
+    entities: Locations
+    relations: Location | None = None
+
+
+class Dataset(Section):
+    kind: Literal["bags"] = "bags"
+    train: Locations
+    valid: Locations | None = None
+    test: Locations | None = None
+    format: str | None = None
+
+
+class Bags(Section):
+    max_entities: int = Field(8, ge=2, le=100)
+    max_tokens: int = Field(128, ge=2, le=2000)
+    max_sentences: PositiveInt = 16
+    na_per_positive: PositiveFloat = 10
+    valid_share: Share = 0.1
+    test_share: Share = 0.1
+
+    @model_validator(mode="after")
+    def _leave_pairs_to_train_on(self) -> Self:
+        if self.valid_share + self.test_share >= 1:
+            raise ValueError("valid_share and test_share leave nothing to train on")
+        return self
+
+
+class Model(Section):
+    name: str = "shtcnn"
+    vectors: Location | None = None
+    settings: dict[str, Any] = {}
+
+
+class Train(Section):
+    workers: PositiveInt = 1
+    epochs: PositiveInt | None = None
+    patience: PositiveInt = 3
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    ray_address: str | None = None
+
+
+class Score(Section):
+    corpora: dict[CorpusName, Corpus] = {}
+    min_score: float = Field(0.2, gt=0, le=1)
+    evidence_per_fact: int = Field(3, ge=1, le=100)
+
+
+class Spark(Section):
+    master: str | None = None
+    jars: Locations | None = None
+    conf: dict[str, str | bool] = {}
+
+
+class Config(Section):
+    lake: Location = Field("lake", validate_default=True)
+    seed: int = Field(0, ge=0, lt=2**31)
+    max_reject_share: Share = 0.2
+    corpus: TrainingCorpus | None = None
+    kb: Kb | None = None
+    dataset: Dataset | None = None
+    bags: Bags = Bags()
+    model: Model = Model()
+    train: Train = Train()
+    score: Score = Score()
+    spark: Spark = Spark()
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        if self.dataset and (self.corpus or self.kb):
+            raise ValueError("give either dataset, or corpus and kb, not both")
+        if self.corpus and self.corpus.name in self.score.corpora:
+            raise ValueError(f"score.corpora.{self.corpus.name} has the name of the training corpus")
+        if DATASET_CORPUS in self.score.corpora:
+            raise ValueError(f"the corpus name {DATASET_CORPUS} is reserved; choose another")
+        return self
+
+
+def load_config(file: str | Path, overrides: Sequence[str] = ()) -> Config:
+    """Read a YAML config and apply `section.key=value` overrides to it."""
+    file = Path(file)
+    try:
+        source = file.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise UserError(f"{file}: no such config; name one with -c, or run `relpipe init`") from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise UserError(f"{file}: cannot be read as UTF-8 text: {error}") from None
+    values = _parse_yaml(source, str(file)) or {}
+    if not isinstance(values, dict):
+        raise UserError(f"{file}: expected `key: value` lines; `relpipe init` writes an example")
+    origins = _origins(yaml.compose(source), file)
+    for override in overrides:
+        origins[_apply(override, values)] = "command line"
+    try:
+        return Config.model_validate(values, context={"folder": file.parent})
+    except ValidationError as error:
+        keys, cause = first_problem(error)
+        known = next((keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in origins), ())
+        parts = (origins.get(known, str(file)), ".".join(keys), cause)
+        raise UserError(": ".join(filter(None, parts))) from None
+
+
+def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
+    """The keys that lead to the first invalid value, and what is wrong with it."""
+    problem = error.errors()[0]
+    keys = tuple(map(str, problem["loc"]))
+    cause = problem.get("ctx", {}).get("error", problem["msg"])
+    return (*keys, cause.key) if isinstance(cause, UnknownKeyError) else keys, str(cause)
+
+
+def _parse_yaml(source: str, origin: str) -> Any:
+    try:
+        return yaml.safe_load(source)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{origin} line {line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{origin}: not valid YAML: {error}") from None
+
+
+def _origins(node: Any, file: Path, above: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
+    """Where each key is written. YAML lets a repeated key silently win, so that is refused."""
+    origins: dict[tuple[str, ...], str] = {}
+    deepest_key = len(("score", "corpora", "name", "columns", "text"))
+    if isinstance(node, yaml.MappingNode) and len(above) < deepest_key:
+        for key, value in node.value:
+            keys, origin = (*above, str(key.value)), f"{file} line {key.start_mark.line + 1}"
+            if keys in origins:
+                raise UserError(f"{origin}: {'.'.join(keys)} is given twice")
+            origins |= {keys: origin} | _origins(value, file, keys)
+    return origins
+
+
+def _apply(override: str, values: dict[str, Any]) -> tuple[str, ...]:
+    name, equals, text = override.partition("=")
+    if not equals:
+        raise UserError(f"{override}: an override is written section.key=value")
+    # Spark's own keys have dots in them.
+    *sections, key = name.split(".", 2 if name.startswith("spark.conf.") else -1)
+    for section in sections:
+        if values.get(section) is None:
+            values[section] = {}
+        values = values[section]
+        if not isinstance(values, dict):
+            raise UserError(f"{override}: {section} is a value, not a section")
+    values[key] = _parse_yaml(text, override)
+    return (*sections, key)

@@ -1,0 +1,89 @@
+"""A connection to Ray: embedded and closed to the network, or the cluster that the user names.
+
+Ray reads some settings as it is imported, so import it only inside `ray_session`.
+"""
+
+import logging
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from relpipe.engines.resources import usable_cores
+from relpipe.errors import UserError
+from relpipe.progress import SILENT, Progress
+
+_REAL_HOME = "RELPIPE_REAL_HOME"
+
+
+@contextmanager
+def ray_session(address: str | None, min_cpus: int = 1, progress: Progress = SILENT) -> Iterator[None]:
+    """Use the caller's Ray, the one at `address` or of `ray job submit`, or else a new one."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    progress.step("Starting Ray")
+    if not address:
+        _confine_ray()
+    import ray
+
+    with tempfile.TemporaryDirectory(prefix="relpipe-") as home:
+        try:
+            if address:
+                ray.init(address=address)
+            else:
+                with _private_home(Path(home)):
+                    ray.init(
+                        address="local",
+                        num_cpus=max(min_cpus, usable_cores()),
+                        include_dashboard=False,
+                        object_store_memory=200 << 20,  # Data goes through files, not the store.
+                        logging_level=logging.ERROR,
+                        log_to_driver=False,
+                    )
+            yield
+        except ConnectionError as error:
+            raise UserError(f"no Ray cluster answers at {address}: {error}") from None
+        finally:
+            ray.shutdown()
+
+
+def restore_home() -> None:
+    """In a worker of an embedded Ray, go back to the user's own home folder."""
+    if _REAL_HOME in os.environ:
+        os.environ["HOME"] = os.environ[_REAL_HOME]
+
+
+@cache
+def _confine_ray() -> None:
+    """Left to itself, Ray opens ports with no authentication on the outer interface."""
+    if "ray" in sys.modules:
+        raise UserError(
+            "Ray is already imported, so relpipe cannot start it on loopback alone; "
+            "import it later, call ray.init() yourself, or set train.ray_address"
+        )
+    os.environ.update(
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_AUTH_MODE="token",
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # This makes the node's address loopback.
+        GLOO_SOCKET_IFNAME="lo0" if sys.platform == "darwin" else "lo",
+        NCCL_SOCKET_IFNAME="lo",
+        RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO="0",
+    )
+
+
+@contextmanager
+def _private_home(home: Path) -> Iterator[None]:
+    """Ray's daemons probe cloud metadata addresses unless a file in their home says where they are."""
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    os.environ.update({_REAL_HOME: str(Path.home()), "HOME": str(home)})
+    try:
+        yield
+    finally:
+        restore_home()

@@ -1,0 +1,1 @@
+"""One file per input format: bytes to typed records."""

@@ -1,0 +1,47 @@
+"""The table definitions of `schemas/`, in the JSON form that both Delta and Spark read."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+_PACKAGE = Path(__file__).parent.parent
+# The wheel has the folder inside the package; a checkout has it at the top.
+_FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
+
+TABLES = sorted(file.stem for file in _FOLDER.glob("*.yaml"))
+
+
+class TableSchema(NamedTuple):
+    comment: str
+    partition_by: list[str]
+    struct: dict[str, Any]
+
+    @property
+    def columns(self) -> list[str]:
+        return [field["name"] for field in self.struct["fields"]]
+
+
+@cache
+def table_schema(table: str) -> TableSchema:
+    definition = yaml.safe_load((_FOLDER / f"{table}.yaml").read_text(encoding="utf-8"))
+    fields = [
+        _field(name, column["type"], comment=column["comment"])
+        for name, column in definition["columns"].items()
+    ]
+    struct = {"type": "struct", "fields": fields}
+    return TableSchema(definition["comment"], definition.get("partition_by", []), struct)
+
+
+def _field(name: str, written: Any, **metadata: str) -> dict[str, Any]:
+    return {"name": name, "type": _type(written), "nullable": True, "metadata": metadata}
+
+
+def _type(written: Any) -> Any:
+    """`[x]` is an array of x, and `{name: x}` a struct."""
+    if isinstance(written, list):
+        return {"type": "array", "elementType": _type(written[0]), "containsNull": True}
+    if isinstance(written, dict):
+        return {"type": "struct", "fields": [_field(*item) for item in written.items()]}
+    return written

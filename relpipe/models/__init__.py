@@ -1,0 +1,1 @@
+"""Featuriser, encoders, aggregators, losses, kernels and the saved model."""

@@ -1,0 +1,102 @@
+"""The batch format: flat arrays with offsets, never padded."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from relpipe.ragged import offsets_of, take_rows
+
+UNKNOWN, HIDDEN_HEAD, HIDDEN_TAIL = RESERVED_TOKENS = range(3)
+
+
+class Instances(NamedTuple):
+    """Sentences, and the ordered pairs in them. A sentence is held once however many it has."""
+
+    tokens: np.ndarray  # [tokens]
+    offsets: np.ndarray  # [sentences + 1] into tokens
+    sentence: np.ndarray  # [instances] ascending
+    spans: np.ndarray  # [instances, 4] head start and end, tail start and end, in the sentence
+
+    def take(self, instances: np.ndarray) -> "Instances":
+        """These instances, each with a copy of its sentence."""
+        tokens, offsets = take_rows(self.offsets, self.sentence[instances])
+        return Instances(self.tokens[tokens], offsets, np.arange(len(instances)), self.spans[instances])
+
+    def parts(self, n_tokens: int) -> Iterator["Instances"]:
+        """Runs of instances with about `n_tokens` tokens among them. Sentences stay shared."""
+        so_far = np.cumsum(np.diff(self.offsets)[self.sentence])
+        bounds = np.flatnonzero(np.diff(so_far // n_tokens, prepend=-1, append=-1))
+        for first, stop in pairwise(bounds):
+            sentence = self.sentence[first:stop]
+            offsets = self.offsets[sentence[0] : sentence[-1] + 2]
+            tokens = self.tokens[offsets[0] : offsets[-1]]
+            yield Instances(tokens, offsets - offsets[0], sentence - sentence[0], self.spans[first:stop])
+
+    def hide_names(self, which: np.ndarray) -> "Instances":
+        """Replace each entity with one placeholder token, in the instances marked in `which`."""
+        tokens, offsets, spans = _hide_names(*self, which)
+        return Instances(tokens, offsets, np.arange(len(spans)), spans)
+
+
+class Bags(NamedTuple):
+    instances: Instances
+    offsets: np.ndarray  # [bags + 1] into instances
+    labels: np.ndarray  # [bags, relations] bool; a row of False is NA
+    n_sentences: np.ndarray  # [bags] before any cap
+
+    def take(self, bags: np.ndarray) -> "Bags":
+        instances, offsets = take_rows(self.offsets, bags)
+        return Bags(self.instances.take(instances), offsets, self.labels[bags], self.n_sentences[bags])
+
+    def take_sentences(self, limit: int, random: np.random.Generator) -> "Bags":
+        """At most `limit` sentences of each bag, drawn at random."""
+        sizes = np.diff(self.offsets)
+        bag = np.repeat(np.arange(len(sizes)), sizes)
+        shuffled = np.lexsort((random.random(len(bag)), bag))
+        kept = shuffled[np.arange(len(bag)) - self.offsets[bag] < limit]
+        offsets = offsets_of(np.minimum(sizes, limit))
+        return self._replace(instances=self.instances.take(kept), offsets=offsets)
+
+
+def concatenate(parts: Sequence[Bags]) -> Bags:
+    instances = [part.instances for part in parts]
+    first_sentences = offsets_of([len(part.offsets) - 1 for part in instances])
+    return Bags(
+        Instances(
+            np.concatenate([part.tokens for part in instances]),
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in instances])),
+            np.concatenate([p.sentence + first for p, first in zip(instances, first_sentences, strict=False)]),
+            np.concatenate([part.spans for part in instances]),
+        ),
+        offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+        np.concatenate([part.labels for part in parts]),
+        np.concatenate([part.n_sentences for part in parts]),
+    )
+
+
+@njit(cache=True, nogil=True)
+def _hide_names(
+    tokens: np.ndarray, offsets: np.ndarray, sentence: np.ndarray, spans: np.ndarray, which: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room = (offsets[sentence + 1] - offsets[sentence] + 1).sum()
+    new_tokens, new_offsets = np.empty(room, tokens.dtype), np.zeros(len(spans) + 1, np.int64)
+    new_spans = spans.copy()
+    n = 0
+    for i in range(len(spans)):
+        for place, token in enumerate(tokens[offsets[sentence[i]] : offsets[sentence[i] + 1]]):
+            hidden = False
+            for column, placeholder in ((0, HIDDEN_HEAD), (2, HIDDEN_TAIL)):
+                hidden |= which[i] and spans[i, column] <= place < spans[i, column + 1]
+                if which[i] and place == spans[i, column]:
+                    new_spans[i, column] = n - new_offsets[i]
+                    new_spans[i, column + 1] = n - new_offsets[i] + 1
+                    new_tokens[n] = placeholder
+                    n += 1
+            if not hidden:
+                new_tokens[n] = token
+                n += 1
+        new_offsets[i + 1] = n
+    return new_tokens[:n], new_offsets, new_spans

@@ -1,0 +1,83 @@
+"""Sentence encoders: from `Inputs` and the shared position tables to a vector per instance."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from relpipe.models.inputs import Inputs, ranges
+from relpipe.models.pooled_convolution import pooled_convolution
+from relpipe.models.presets import Settings
+
+
+class FilterBank(nn.Module):
+    """A convolution, max-pooled in the pieces that some entities cut it into."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        width = settings.word_dim + 2 * settings.position_dim
+        bound = (settings.window * width) ** -0.5
+        weight = torch.empty(settings.filters, settings.window, width).uniform_(-bound, bound)
+        self.weight = nn.Parameter(weight)
+        self.bias = nn.Parameter(torch.zeros(settings.filters))
+
+    def forward(self, inputs: Inputs, positions: Tensor, entity_ends: Tensor) -> Tensor:
+        # A piece ends with the output that is centred on the entity's last token.
+        cuts = entity_ends + self.weight.shape[1] // 2
+        pooled = pooled_convolution(inputs, positions, self.weight, cuts)
+        return pooled.add_(self.bias).relu_().flatten(1)  # [instances, pieces * filters]
+
+
+class Piecewise(nn.Module):
+    """PCNN: one bank, pooled before, between and after the two entities."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.bank = FilterBank(settings)
+        self.dim = 3 * settings.filters
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
+        return self.bank(inputs, positions, inputs.spans[:, 1::2].sort(dim=1).values)
+
+
+class HeadTail(nn.Module):
+    """SHTCNN: a bank for each entity, pooled up to it and after it."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.head_bank, self.tail_bank = FilterBank(settings), FilterBank(settings)
+        self.dim = 4 * settings.filters
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
+        head = self.head_bank(inputs, positions, inputs.spans[:, 1:2])
+        tail = self.tail_bank(inputs, positions, inputs.spans[:, 3:4])
+        return torch.cat([head, tail], dim=1)
+
+
+class WithNames(nn.Module):
+    """Adds features of the two names, from which the model learns what types they are."""
+
+    def __init__(self, encoder: nn.Module, dim: int, settings: Settings) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.names = nn.Linear(3 * settings.word_dim, settings.name_features)
+        self.dim = dim + settings.name_features
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
+        spans = (inputs.spans + inputs.offsets[inputs.sentence, None]).view(-1, 2)
+        tokens, _ = ranges(spans[:, 0], spans[:, 1])
+        lengths = spans[:, 1] - spans[:, 0]
+        names = F.embedding_bag(inputs.tokens[tokens], inputs.vectors, lengths.cumsum(0) - lengths)
+        head, tail = names[0::2], names[1::2]  # [instances, word_dim]
+        features = self.names(torch.cat([head, tail, head * tail], dim=1)).relu_()
+        return torch.cat([self.encoder(inputs, positions), features], dim=1)
+
+
+ENCODERS = {"head-tail": HeadTail, "piecewise": Piecewise}
+
+
+def build_encoder(settings: Settings) -> tuple[nn.Module, int]:
+    """The encoder, and the length of the vectors that it gives."""
+    encoder = ENCODERS[settings.encoder](settings)
+    if settings.name_features:
+        encoder = WithNames(encoder, encoder.dim, settings)
+    return encoder, encoder.dim

@@ -1,0 +1,130 @@
+"""A whole model: featuriser, word table and network. It is saved as safetensors plus JSON."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from relpipe.errors import UserError
+from relpipe.models.aggregators import Statistics
+from relpipe.models.batch import Bags, Instances
+from relpipe.models.featuriser import Featuriser, MarkedText
+from relpipe.models.inputs import Inputs, look_up
+from relpipe.models.network import Net, Network
+from relpipe.models.presets import Settings
+
+FORMAT_VERSION = 1
+CARD_FILE = "model.json"
+_TOKENS_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 19}  # counted per instance
+
+TURNED_AWAY = -1.0
+"""The score of a pair that the gate stopped, which leaves it out of every ranking."""
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class Card(BaseModel):
+    """Everything about a model but its arrays."""
+
+    format_version: int = FORMAT_VERSION
+    model_id: str
+    preset: str
+    settings: Settings
+    relations: list[str]
+    name_index: str  # the file, beside this one, that links its entities
+    examples_version: int
+    gate_threshold: float = 0
+    validation: dict[str, Any] = {}
+
+    @property
+    def weights_file(self) -> str:
+        # Spark copies files to executors by name, so two models' names must differ.
+        return f"{self.model_id}.safetensors"
+
+    def combined(self, fine: np.ndarray, gate: np.ndarray) -> np.ndarray:
+        """The final scores of bags that passed the gate."""
+        return fine * gate[:, None] if self.settings.gate_scales_score else fine
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        fields = json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
+        if fields["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{folder} has format version {fields['format_version']}; upgrade relpipe")
+        return cls(**fields)
+
+
+@dataclass
+class Model:
+    card: Card
+    featuriser: Featuriser
+    words: Tensor  # [vocabulary, word_dim]
+    network: Network
+
+    @classmethod
+    def untrained(cls, card: Card, featuriser: Featuriser, words: Tensor) -> "Model":
+        return cls(card, featuriser, words, Network(card.settings, len(card.relations)).eval())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Model":
+        card = Card.load(folder)
+        return cls.from_weights(card, folder / card.weights_file)
+
+    @classmethod
+    def from_weights(cls, card: Card, file: Path) -> "Model":
+        arrays = load_file(file)
+        model = cls.untrained(card, Featuriser(arrays.pop("vocabulary").numpy()), arrays.pop("words"))
+        model.network.load_state_dict(arrays)
+        return model
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        tables = {"vocabulary": torch.from_numpy(self.featuriser.vocabulary), "words": self.words}
+        save_file(tables | self.network.state_dict(), folder / self.card.weights_file)
+        (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
+
+    def to(self, device: torch.device) -> "Model":
+        self.words, self.network = self.words.to(device), self.network.to(device)
+        return self
+
+    @torch.inference_mode()
+    def statistics(self, net: Net, instances: Instances) -> Statistics:
+        parts = []
+        for part in instances.parts(_TOKENS_AT_ONCE[self.words.device.type]):
+            _, vectors, renumbered = look_up(self.words, part)
+            parts.append(self.network.statistics(net, Inputs.of(vectors, renumbered)))
+        return Statistics(*map(torch.cat, zip(*parts, strict=True)))
+
+    def packed_statistics(self, net: Net, text: MarkedText) -> np.ndarray:
+        return self.statistics(net, self.featuriser(text)).packed().cpu().numpy()
+
+    @torch.inference_mode()
+    def probabilities(self, net: Net, bags: Bags) -> np.ndarray:
+        """One net's view of whole bags: [bags, relations], or [bags, 1] for the coarse net."""
+        aggregator, device = self.network.aggregator(net), self.words.device
+        offsets, n_sentences = (torch.as_tensor(a, device=device) for a in (bags.offsets, bags.n_sentences))
+        merged = aggregator.merge(self.statistics(net, bags.instances), offsets)
+        return aggregator.finish(merged, n_sentences).cpu().numpy()
+
+    def gate(self, bags: Bags) -> np.ndarray:
+        """How likely each bag is not NA; 1 if the model has no gate."""
+        if not self.network.has_gate:
+            return np.ones(len(bags.labels), np.float32)
+        return self.probabilities("coarse", bags)[:, 0]
+
+    def score(self, bags: Bags, gate: np.ndarray | None = None) -> np.ndarray:
+        """[bags, relations]. The fine net sees only the bags that pass the gate."""
+        gate = self.gate(bags) if gate is None else gate
+        scores = np.full((len(gate), len(self.card.relations)), TURNED_AWAY, np.float32)
+        passed = np.flatnonzero(gate >= self.card.gate_threshold)
+        if len(passed):
+            fine = self.probabilities("fine", bags if len(passed) == len(gate) else bags.take(passed))
+            scores[passed] = self.card.combined(fine, gate[passed])
+        return scores

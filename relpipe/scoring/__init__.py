@@ -1,0 +1,1 @@
+"""The Spark steps from stored sentences to facts and evidence."""

@@ -1,0 +1,50 @@
+"""A saved model as executors get it: copied once per machine, loaded once per Python worker."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from pyspark import TaskContext
+from pyspark.sql import SparkSession
+
+from relpipe.engines.spark import Shipped
+from relpipe.models.aggregators import Aggregator
+from relpipe.models.model import Card, Model
+from relpipe.models.network import Net
+
+
+class ExecutorModel:
+    def __init__(self, spark: SparkSession, folder: Path) -> None:
+        self.card = Card.load(folder)
+        self._weights = Shipped(spark, folder / self.card.weights_file)
+
+    def on_task_device(self) -> Model:
+        return self._on(task_device())
+
+    def aggregator(self, net: Net) -> Aggregator:
+        """On the CPU: merging a few numbers is not worth a trip to the GPU."""
+        return self._on("cpu").network.aggregator(net)
+
+    def _on(self, device: str) -> Model:
+        task = TaskContext.get()
+        torch.set_num_threads(task.cpus() if task else 1)
+        return _load(self.card.model_dump_json(), self._weights.local_path(), device)
+
+
+def task_device() -> str:
+    """The GPU that Spark assigned, or in local mode any GPU, or else the CPU."""
+    if not torch.cuda.is_available():
+        return "cpu"
+    task = TaskContext.get()
+    assigned = task.resources().get("gpu") if task else None
+    if assigned is None:
+        return f"cuda:{os.getpid() % torch.cuda.device_count()}"
+    # Where the executor sees only some of the machine's GPUs, torch numbers those from 0.
+    address, visible = assigned.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return f"cuda:{visible.index(address) if address in visible else address}"
+
+
+@lru_cache(maxsize=2)
+def _load(card: str, weights_file: str, device: str) -> Model:
+    return Model.from_weights(Card.model_validate_json(card), Path(weights_file)).to(torch.device(device))

@@ -1,0 +1,111 @@
+"""Running the coarse and the fine net: score each sentence, then merge numbers by pair."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from relpipe.bags.labelling import instances
+from relpipe.config import Score
+from relpipe.models.featuriser import MarkedText
+from relpipe.models.network import Net
+from relpipe.ragged import offsets_of, row_of_each_value
+from relpipe.scoring.executor_model import ExecutorModel
+from relpipe.scoring.tally import KEY, ScoredPairs, score_pairs
+
+_KEY_COLUMNS = "corpus string, head_id string, tail_id string"
+
+
+def gate_pairs(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
+    """Each corpus's pairs, with `gate`: the coarse net's probability that the pair is not NA."""
+    if not model.card.settings.gate_filters:
+        return instances(sentences).select(KEY).distinct().withColumn("gate", F.lit(1.0).cast("float"))
+
+    def rows(scored: ScoredPairs) -> pa.Table:
+        return scored.pairs.append_column("gate", pa.array(scored.scores[:, 0]))
+
+    statistics = instance_statistics(sentences, model, "coarse")
+    return _merge_by_pair(statistics, model, "coarse", 0, rows, f"{_KEY_COLUMNS}, gate float")
+
+
+def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
+    """The sentences that have any of `pairs`, cut down to those pairs."""
+    kept = (
+        instances(sentences)
+        .join(pairs, KEY, "semi")
+        .groupBy("sentence_id")
+        .agg(F.array_sort(F.collect_list(F.struct("head", "tail"))).alias("pairs"))
+    )
+    return sentences.drop("pairs").join(kept, "sentence_id")
+
+
+def classify_pairs(sentences: DataFrame, passed: DataFrame, model: ExecutorModel, settings: Score) -> DataFrame:
+    """Each corpus's facts among the pairs that passed the gate, with their best sentences."""
+    card = model.card
+
+    def rows(scored: ScoredPairs) -> pa.Table:
+        scores = card.combined(scored.scores, scored.pairs["gate"].to_numpy())
+        pair, relation = np.nonzero(scores >= settings.min_score)
+        weights, ids = scored.tally.weights[pair, relation], scored.tally.sentence_ids[pair, relation]
+        found = weights >= 0
+        best = pa.StructArray.from_arrays([ids[found], weights[found]], ["sentence_id", "weight"])
+        return pa.table(
+            {key: scored.pairs[key].take(pair) for key in KEY}
+            | {
+                "relation": pa.array(card.relations).take(relation),
+                "score": scores[pair, relation],
+                "best": pa.ListArray.from_arrays(offsets_of(found.sum(1)).astype(np.int32), best),
+            }
+        )
+
+    if card.settings.gate_filters:
+        sentences = keep_pairs(sentences, passed)
+    statistics = instance_statistics(sentences, model, "fine").join(passed, KEY)
+    columns = "relation string, score float, best array<struct<sentence_id: long, weight: float>>"
+    return _merge_by_pair(statistics, model, "fine", settings.evidence_per_fact, rows, f"{_KEY_COLUMNS}, {columns}")
+
+
+def instance_statistics(sentences: DataFrame, model: ExecutorModel, net: Net) -> DataFrame:
+    """A row per instance, with the net's `statistics` as packed floats."""
+
+    # A row is a whole sentence, so that its pairs share its tokens and its convolution.
+    # Bytes come back, as Spark would convert an array from pandas one value at a time.
+    @F.pandas_udf("binary")  # type: ignore[call-overload]
+    def statistics(texts: pd.Series, spans: pd.Series) -> pd.Series:
+        offsets = offsets_of([len(numbers) // 4 for numbers in spans])
+        text = MarkedText(texts.tolist(), row_of_each_value(offsets), np.concatenate(spans.tolist()).reshape(-1, 4))
+        packed = model.on_task_device().packed_statistics(net, text)
+        return pd.Series([rows.tobytes() for rows in np.split(packed, offsets[1:-1])])
+
+    def spans_of(pair: Column) -> Column:
+        head, tail = F.col("mentions")[pair["head"]], F.col("mentions")[pair["tail"]]
+        return F.array(head["char_start"], head["char_end"], tail["char_start"], tail["char_end"])
+
+    scored = sentences.filter(F.col("skipped").isNull()).withColumns(
+        {
+            "packed": statistics("text", F.flatten(F.transform("pairs", spans_of))),
+            "n_pairs": F.size("pairs"),
+        }
+    )
+    width = (F.octet_length("packed") / F.col("n_pairs")).cast("int")
+    own_bytes = F.substring("packed", F.col("pair_number") * width + 1, width)
+    return instances(scored).select(*KEY, "sentence_id", own_bytes.alias("statistics"))
+
+
+def _merge_by_pair(
+    statistics: DataFrame,
+    model: ExecutorModel,
+    net: Net,
+    kept: int,
+    rows: Callable[[ScoredPairs], pa.Table],
+    schema: str,
+) -> DataFrame:
+    def merge(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for scored in score_pairs(batches, model.aggregator(net), kept):
+            yield from rows(scored).combine_chunks().to_batches()
+
+    ordered = statistics.repartition(*KEY).sortWithinPartitions(*KEY, "sentence_id")
+    return ordered.mapInArrow(merge, schema)

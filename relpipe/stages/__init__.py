@@ -1,0 +1,1 @@
+"""The pipeline's stages, each a function of a config."""

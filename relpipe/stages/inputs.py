@@ -1,0 +1,45 @@
+"""Checking the config's paths and formats before an engine is started."""
+
+from importlib.util import find_spec
+
+from relpipe.config import Config
+from relpipe.errors import UserError
+from relpipe.formats.files import find_files
+from relpipe.formats.readers import named_format
+from relpipe.formats.records import Document, Instance
+from relpipe.lake.tables import Lake
+from relpipe.models.presets import settings_of
+
+
+def check_training_inputs(config: Config) -> None:
+    if config.dataset:
+        for split in ("train", "valid", "test"):
+            find_files(getattr(config.dataset, split) or [], f"dataset.{split}")
+        if config.dataset.format:
+            named_format(Instance, config.dataset.format)
+    elif config.corpus and config.kb:
+        find_files(config.corpus.paths, "corpus.paths")
+        find_files(config.kb.triples, "kb.triples")
+        find_files(config.kb.entities, "kb.entities")
+        find_files([config.kb.relations] if config.kb.relations else [], "kb.relations")
+        if config.corpus.format:
+            named_format(Document, config.corpus.format)
+    else:
+        raise UserError("the config needs both corpus and kb, or else dataset")
+
+
+def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
+    trained_on = lake.notes("examples", lake.version("examples")).get("corpus") if lake else None
+    for name, corpus in config.score.corpora.items():
+        if name == trained_on:
+            raise UserError(f"score.corpora.{name} would replace the training corpus; rename it")
+        find_files(corpus.paths, f"score.corpora.{name}.paths")
+        if corpus.format:
+            named_format(Document, corpus.format)
+
+
+def check_model(config: Config) -> None:
+    settings_of(config)
+    find_files([config.model.vectors] if config.model.vectors else [], "model.vectors")
+    if not (find_spec("ray") and find_spec("petastorm")):
+        raise UserError("training needs Ray and Petastorm: install relpipe with its `train` extra")

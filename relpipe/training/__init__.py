@@ -1,0 +1,1 @@
+"""From stored examples to a trained model."""

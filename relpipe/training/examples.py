@@ -1,0 +1,79 @@
+"""Streaming one pinned version of the `examples` table, without Spark."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from relpipe.lake.tables import Lake
+from relpipe.models.batch import Bags
+from relpipe.models.featuriser import Featuriser, MarkedText
+from relpipe.ragged import offsets_of
+
+_SPANS = ("head_start", "head_end", "tail_start", "tail_end")
+
+
+@dataclass(frozen=True)
+class Examples:
+    lake: Lake
+    version: int
+
+    def batches(
+        self, split: str, columns: list[str] | None = None, size: int = 1024
+    ) -> Iterator[pa.RecordBatch]:
+        """A split's bags in the order of `shuffle_key`, however Spark cut them into files."""
+        files = map(pq.ParquetFile, self.lake.files("examples", self.version, split=split))
+        for file in sorted((file for file in files if file.metadata.num_rows), key=_first_key):
+            yield from file.iter_batches(size, columns=columns, use_threads=False)
+
+    def count(self, split: str) -> int:
+        files = self.lake.files("examples", self.version, split=split)
+        return sum(pq.read_metadata(file).num_rows for file in files)
+
+    def write_trained_pairs(self, file: Path) -> None:
+        schema = pa.schema([("head_id", pa.string()), ("tail_id", pa.string())])
+        with pq.ParquetWriter(file, schema) as writer:
+            for batch in self.batches("train", schema.names, 1 << 20):
+                writer.write_batch(pa.record_batch(batch.columns, schema=schema))
+
+    def relations(self, split: str) -> list[str]:
+        found: set[str] = set()
+        for batch in self.batches(split, ["labels"], 65536):
+            found.update(pc.unique(batch["labels"].flatten()).to_pylist())
+        return sorted(found)
+
+
+def marked_text(batch: pa.RecordBatch) -> MarkedText:
+    sentences = batch["sentences"].flatten()
+    spans = np.stack([sentences.field(name).to_numpy() for name in _SPANS], axis=1)
+    texts = sentences.field("text").to_numpy(zero_copy_only=False).tolist()
+    return MarkedText(texts, np.arange(len(texts)), spans)
+
+
+def label_matrix(batch: pa.RecordBatch, relations: Sequence[str]) -> np.ndarray:
+    """[bags, relations]. Labels outside `relations` are left out."""
+    labels = np.zeros((len(batch), len(relations) + 1), bool)
+    column = pc.index_in(batch["labels"].flatten(), pa.array(relations, pa.string()))
+    bag = pc.list_parent_indices(batch["labels"]).to_numpy()
+    labels[bag, column.fill_null(len(relations)).to_numpy()] = True
+    return labels[:, :-1]
+
+
+def featurised(
+    batch: pa.RecordBatch, featuriser: Featuriser, relations: Sequence[str], hide_names: bool = False
+) -> Bags:
+    return Bags(
+        featuriser(marked_text(batch), hide_names),
+        offsets_of(pc.list_value_length(batch["sentences"]).to_numpy()),
+        label_matrix(batch, relations),
+        np.array(batch["n_sentences"]),
+    )
+
+
+def _first_key(file: pq.ParquetFile) -> int:
+    column = file.schema.names.index("shuffle_key")
+    return file.metadata.row_group(0).column(column).statistics.min

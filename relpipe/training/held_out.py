@@ -1,0 +1,91 @@
+"""A model's predictions on a held-out split, whole or with something taken away."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relpipe.errors import UserError
+from relpipe.metrics.ranking import Ranking
+from relpipe.models.batch import Bags
+from relpipe.models.model import TURNED_AWAY, Model
+from relpipe.training.examples import Examples, featurised, label_matrix
+
+_PAIR = ["head_id", "tail_id"]
+
+
+class Truth(NamedTuple):
+    pairs: np.ndarray  # [bags, 2] entity ids
+    labels: np.ndarray  # [bags, relations]
+    n_sentences: np.ndarray  # [bags]
+
+    @classmethod
+    def read(cls, examples: Examples, split: str, relations: Sequence[str]) -> "Truth":
+        batches = list(examples.batches(split, [*_PAIR, "labels", "n_sentences"], 65536))
+        if not batches:
+            raise UserError(f"the {split} split has no bags; choose another with --split")
+        table = pa.Table.from_batches(batches)
+        labels = np.concatenate([label_matrix(batch, relations) for batch in batches])
+        return cls(_pairs(table), labels, table["n_sentences"].to_numpy())
+
+
+class HeldOut:
+    """A split's bags in the order of their ids, less any pair that one of the models trained on.
+
+    Such pairs exist only where the splits were changed after training.
+    """
+
+    def __init__(self, examples: Examples, split: str, trained_pairs: Sequence[Path]) -> None:
+        self.examples, self.split = examples, split
+        self.relations = sorted({*examples.relations("train"), *examples.relations(split)})
+        stored = Truth.read(examples, split, self.relations)
+        trained = {frozenset(pair) for file in trained_pairs for pair in _pairs(pq.read_table(file))}
+        by_id = np.lexsort(stored.pairs.T[::-1])
+        self._rows = by_id[[frozenset(pair) not in trained for pair in stored.pairs[by_id]]]
+        self.n_trained_on = len(by_id) - len(self._rows)
+        self.truth = Truth(*(array[self._rows] for array in stored))
+        if not self.truth.labels.any():
+            raise UserError(f"the {split} split holds no fact to evaluate on")
+
+    def scores(
+        self, model: Model, hide_names: bool = False, change: Callable[[Bags], Bags] = lambda bags: bags
+    ) -> np.ndarray:
+        """[bags, relations]. The model is given no labels."""
+        parts = [
+            model.score(change(featurised(batch, model.featuriser, [], hide_names)))
+            for batch in self.examples.batches(self.split)
+        ]
+        scores = np.pad(np.concatenate(parts)[self._rows], ((0, 0), (0, 1)), constant_values=TURNED_AWAY)
+        column = {relation: number for number, relation in enumerate(model.card.relations)}
+        return scores[:, [column.get(relation, -1) for relation in self.relations]]
+
+    def ranking(self, scores: np.ndarray, bags: np.ndarray | slice = slice(None)) -> Ranking:
+        return Ranking.of(scores[bags], self.truth.labels[bags])
+
+    @cached_property
+    def has_only_new_sentences(self) -> np.ndarray:
+        """Whether none of each bag's sentences is in training, where it could be with another pair."""
+        trained = np.concatenate([ids for ids, _ in self._sentence_ids("train")])
+        ids, sizes = map(np.concatenate, zip(*self._sentence_ids(self.split), strict=True))
+        return np.add.reduceat(np.isin(ids, trained), np.cumsum(sizes) - sizes)[self._rows] == 0
+
+    def sentences(self, bags: Sequence[int]) -> dict[int, pa.RecordBatch]:
+        """The stored row of each of a few bags."""
+        wanted, found, first = {int(self._rows[bag]): bag for bag in bags}, {}, 0
+        for batch in self.examples.batches(self.split):
+            for row in wanted.keys() & range(first, first + len(batch)):
+                found[wanted[row]] = batch.take([row - first])
+            first += len(batch)
+        return found
+
+    def _sentence_ids(self, split: str) -> list[tuple[np.ndarray, np.ndarray]]:
+        columns = (batch["sentences"] for batch in self.examples.batches(split, ["sentences"]))
+        return [(c.flatten().field("sentence_id").to_numpy(), c.value_lengths().to_numpy()) for c in columns]
+
+
+def _pairs(table: pa.Table) -> np.ndarray:
+    return np.stack([table[column].to_numpy() for column in _PAIR], axis=1)

@@ -1,0 +1,81 @@
+"""Training shards: featurised bags in Parquet, a bag to a row and a folder to a worker.
+
+Petastorm cannot read ragged lists, so each ragged array is stored as bytes.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relpipe.models.batch import Bags, Instances, concatenate
+from relpipe.ragged import offsets_of
+from relpipe.training.plan import Shard
+
+_BAGS_PER_FILE = 4096
+_SENTENCE_FIELDS = 5  # its length, then the four ends of the spans
+
+
+def write_shards(parts: Iterable[Bags], folder: Path, workers: int) -> list[Shard]:
+    """Deal the bags out in turn, so that no two shards differ by more than one."""
+    files: list[list[Path]] = [[] for _ in range(workers)]
+    sizes = [0] * workers
+    for number, bags in enumerate(in_groups(parts, _BAGS_PER_FILE * workers)):
+        for worker in range(min(workers, len(bags.labels))):
+            share = bags.take(np.arange(worker, len(bags.labels), workers))
+            file = folder / f"worker-{worker}" / f"{number:06}.parquet"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            pq.write_table(_encode(share), file, use_dictionary=False, write_statistics=False)
+            files[worker].append(file)
+            sizes[worker] += len(share.labels)
+    return [Shard(*shard) for shard in zip(files, sizes, strict=True)]
+
+
+def in_groups(parts: Iterable[Bags], size: int) -> Iterator[Bags]:
+    """The same bags, `size` at a time but for the last group."""
+    waiting: list[Bags] = []
+    for part in parts:
+        waiting.append(part)
+        n_waiting = sum(len(bags.labels) for bags in waiting)
+        if n_waiting >= size:
+            joined, whole = concatenate(waiting), n_waiting - n_waiting % size
+            yield from (joined.take(np.arange(at, at + size)) for at in range(0, whole, size))
+            waiting = [joined.take(np.arange(whole, n_waiting))] if whole < n_waiting else []
+    if waiting:
+        yield concatenate(waiting)
+
+
+def decode(columns: Mapping[str, np.ndarray]) -> Bags:
+    tokens, sentences = (np.frombuffer(bytearray().join(columns[c]), np.int32) for c in ("tokens", "sentences"))
+    sentences = sentences.reshape(-1, _SENTENCE_FIELDS)
+    labels = np.frombuffer(bytearray().join(columns["labels"]), bool)
+    return Bags(
+        Instances(tokens, offsets_of(sentences[:, 0]), np.arange(len(sentences)), sentences[:, 1:].copy()),
+        offsets_of(columns["size"]),
+        labels.reshape(len(columns["size"]), -1),
+        np.array(columns["n_sentences"]),
+    )
+
+
+def _encode(bags: Bags) -> pa.Table:
+    """Each instance must have its own sentence, as `Bags.take` leaves them."""
+    instances = bags.instances
+    sentences = np.column_stack([np.diff(instances.offsets), instances.spans]).astype(np.int32)
+    return pa.table(
+        {
+            "tokens": _binary(instances.tokens.astype(np.int32), instances.offsets[bags.offsets]),
+            "sentences": _binary(sentences, bags.offsets),
+            "labels": _binary(bags.labels, np.arange(len(bags.offsets))),
+            "size": np.diff(bags.offsets),
+            "n_sentences": bags.n_sentences,
+        }
+    )
+
+
+def _binary(rows: np.ndarray, offsets: np.ndarray) -> pa.Array:
+    rows = np.ascontiguousarray(rows)
+    byte_offsets = (offsets * rows[:1].nbytes).astype(np.int32)
+    buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(rows)]
+    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)

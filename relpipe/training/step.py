@@ -1,0 +1,77 @@
+"""One training step: the dense parameters through DDP, and only the words that the batch used."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from relpipe.models.batch import RESERVED_TOKENS, UNKNOWN, Bags
+from relpipe.models.inputs import look_up
+from relpipe.models.model import Model
+from relpipe.models.presets import Settings
+from relpipe.training import collectives
+
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+
+
+class Stepper:
+    def __init__(self, model: Model, total_steps: int) -> None:
+        self.model, self.settings, self.total_steps = model, model.card.settings, total_steps
+        self.steps = 0
+        self.network: nn.Module = model.network
+        if collectives.world_size() > 1:
+            self.network = DistributedDataParallel(model.network)
+        is_adam = self.settings.optimiser == "adam"
+        self.optimiser = (torch.optim.AdamW if is_adam else torch.optim.SGD)(
+            model.network.parameters(), weight_decay=self.settings.weight_decay, fused=True
+        )
+        # Adam's two moments for each word, side by side so that one lookup fetches both.
+        self.moments = model.words.new_zeros(len(model.words), 2, model.words.shape[1]) if is_adam else None
+
+    def __call__(self, bags: Bags, random: np.random.Generator) -> Tensor:
+        """Update the model, and give the mean loss per bag."""
+        bags = augmented(bags, self.settings, random)
+        rows, vectors, renumbered = look_up(self.model.words, bags.instances)
+        vectors.requires_grad_(self.settings.word_learning_rate > 0)
+        loss = self.network(vectors, bags._replace(instances=renumbered)) / len(bags.labels)
+        loss.backward()
+
+        self.steps += 1
+        pace = self._pace()
+        self.optimiser.param_groups[0]["lr"] = pace * self.settings.learning_rate
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        if vectors.grad is not None:
+            rows, gradients = collectives.mean_row_gradients(rows, vectors.grad)
+            change = self._word_directions(rows, gradients).mul_(-pace * self.settings.word_learning_rate)
+            self.model.words.index_add_(0, rows, change)
+        return loss.detach()
+
+    def _pace(self) -> float:
+        """The share of the learning rates in use: a short warm-up, then a straight line down."""
+        done = self.steps / (self.total_steps + 1)
+        return min(done / 0.02, 1 - done)
+
+    def _word_directions(self, rows: Tensor, gradients: Tensor) -> Tensor:
+        """Lazy Adam: a word's moments move only in the steps that use it."""
+        if self.moments is None:
+            return gradients
+        moments = self.moments.index_select(0, rows)
+        mean = moments[:, 0].lerp_(gradients, 1 - _BETAS[0])
+        variance = moments[:, 1].lerp_(gradients.square(), 1 - _BETAS[1])
+        self.moments.index_copy_(0, rows, moments)
+        correction = (1 - _BETAS[1] ** self.steps) ** 0.5 / (1 - _BETAS[0] ** self.steps)
+        return (mean / variance.sqrt().add_(_EPSILON)).mul_(correction)
+
+
+def augmented(bags: Bags, settings: Settings, random: np.random.Generator) -> Bags:
+    """Hide some bags' names and drop some words, so that the model has to read."""
+    instances = bags.instances
+    if settings.hide_names:
+        hidden = random.random(len(bags.labels)) < settings.hide_names
+        instances = instances.hide_names(np.repeat(hidden, np.diff(bags.offsets)))
+    if settings.word_dropout:
+        dropped = random.random(len(instances.tokens), np.float32) < settings.word_dropout
+        dropped &= instances.tokens >= len(RESERVED_TOKENS)
+        instances = instances._replace(tokens=np.where(dropped, UNKNOWN, instances.tokens))
+    return bags._replace(instances=instances)

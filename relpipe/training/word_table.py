@@ -1,0 +1,55 @@
+"""The vocabulary and the word vectors that training starts from."""
+
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import torch
+
+from relpipe.formats.files import find_files
+from relpipe.formats.word_vectors import read_vectors
+from relpipe.models.batch import RESERVED_TOKENS
+from relpipe.models.featuriser import Featuriser
+from relpipe.models.presets import Settings
+from relpipe.text.tokens import word_hashes
+from relpipe.training.examples import Examples, marked_text
+
+MAX_WORDS = 500_000
+"""Taken from the training text, and as many again from the top of a vectors file."""
+
+_UNKNOWN_SCALE = 0.05
+
+
+def initial_words(
+    examples: Examples, settings: Settings, vectors: str | None
+) -> tuple[Featuriser, torch.Tensor]:
+    """Words of the training text, and all that `vectors` has: scoring will meet those too."""
+    counted = frequent_keys(examples, Featuriser(), settings.min_word_count)
+    if vectors:
+        keys, pretrained = _from_file(vectors)
+    else:
+        keys, pretrained = counted[:0], np.empty((0, settings.word_dim), np.float32)
+    featuriser = Featuriser(pd.unique(np.concatenate([RESERVED_TOKENS, counted, keys])))
+    words = torch.randn(len(featuriser.vocabulary), pretrained.shape[1]) * _UNKNOWN_SCALE
+    words.numpy()[featuriser.rows(keys)] = pretrained
+    return featuriser, words
+
+
+def frequent_keys(examples: Examples, featuriser: Featuriser, min_count: int) -> np.ndarray:
+    """The keys of the training split's tokens, commonest first."""
+    counts = pd.Series(index=pd.Index([], dtype=np.int64), dtype=float)
+    for batch in examples.batches("train", ["sentences"], 16384):
+        found = pd.Series(featuriser.keys(marked_text(batch)).tokens).value_counts(sort=False)
+        counts = counts.add(found, fill_value=0)
+        if len(counts) > 20 * MAX_WORDS:  # Memory stays bounded; only rare words are undercounted.
+            counts = counts.nlargest(10 * MAX_WORDS)
+    ranked = counts[counts >= min_count].sort_index().sort_values(ascending=False, kind="stable")
+    return ranked.index.to_numpy()[:MAX_WORDS]
+
+
+def _from_file(path: str) -> tuple[np.ndarray, np.ndarray]:
+    file = find_files([path], "model.vectors")[0]
+    words, vectors = zip(*islice(read_vectors(file), MAX_WORDS), strict=True)
+    # Files list the commonest spelling first, so that is the one a lower-cased word gets.
+    keys, first = np.unique(word_hashes(words), return_index=True)
+    return keys[keys != 0], np.stack(vectors)[first[keys != 0]]
