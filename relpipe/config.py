@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -33,12 +34,23 @@ def _locate(path: str, info: ValidationInfo) -> str:
     return os.path.normpath(folder.absolute() / Path(path.removeprefix("file://")).expanduser())
 
 
+def _locate_vectors(source: str, info: ValidationInfo) -> str:
+    """Keywords and Hugging Face ids, such as `owner/model`, are not paths."""
+    is_hub_id = (
+        re.fullmatch(r"\w[\w-]*/[\w.-]+", source)
+        and not source.lower().endswith((".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip"))
+        and not Path(_locate(source, info)).parent.exists()
+    )
+    return source if source in ("corpus", "none") or is_hub_id else _locate(source, info)
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
 Location = Annotated[str, Field(min_length=1), AfterValidator(_locate)]
 Locations = Annotated[list[Location], BeforeValidator(_listed), Field(min_length=1)]
+Pretrained = Annotated[str, Field(min_length=1), AfterValidator(_locate_vectors)]
 CorpusName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -104,7 +116,9 @@ class Bags(Section):
 
 class Model(Section):
     name: str = "shtcnn"
-    vectors: Location | None = None
+    vectors: Pretrained | None = None
+    pretrained: Pretrained = "sentence-transformers/all-MiniLM-L6-v2"
+    teacher: str | None = None
     settings: dict[str, Any] = {}
 
 

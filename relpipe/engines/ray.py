@@ -51,11 +51,16 @@ def ray_session(address: str | None, min_cpus: int = 1, progress: Progress = SIL
             raise UserError(f"no Ray cluster answers at {address}: {error}") from None
         finally:
             ray.shutdown()
+            os.environ.pop(_REAL_HOME, None)
+
+
+def is_embedded() -> bool:
+    return _REAL_HOME in os.environ
 
 
 def restore_home() -> None:
     """In a worker of an embedded Ray, go back to the user's own home folder."""
-    if _REAL_HOME in os.environ:
+    if is_embedded():
         os.environ["HOME"] = os.environ[_REAL_HOME]
 
 

@@ -19,6 +19,7 @@ from relpipe.engines.resources import memory_bytes, usable_cores
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress, polling
 
+_QUIET = Path(__file__).with_name("log4j2.properties").as_uri()
 _DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -59,9 +60,9 @@ def _start(settings: Spark, progress: Progress) -> SparkSession:
         conf.setIfMissing(key, value)
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
-    if is_local and is_submitted and not conf.contains("spark.log.level"):
-        level = jvm.org.apache.logging.log4j.Level.ERROR
-        jvm.org.apache.spark.util.Utils.setLogLevel(level)
+        jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
+        if is_submitted and not conf.contains("spark.log.level"):
+            jvm.org.apache.logging.log4j.core.config.Configurator.reconfigure(jvm.java.net.URI(_QUIET))
     jars = load_delta(jvm, settings.jars, progress)
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *jars])))
     return SparkSession.builder.config(conf=conf).appName("relpipe").getOrCreate()
@@ -73,12 +74,11 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
         raise UserError(f"Spark needs Java 17 or 21, and {java} was not found; install a JDK")
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    logging = Path(__file__).with_name("log4j2.properties").as_uri()
     launch = {
         "spark.master": master,
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": f"{max(1024, min(usable_cores() << 10, memory_bytes() >> 22))}m",
-        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging} -XX:+UseParallelGC",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_QUIET} -XX:+UseParallelGC",
     }
     # The launcher's greetings are noise, unless it fails.
     with _captured_stderr() as output:

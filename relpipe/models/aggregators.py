@@ -25,7 +25,7 @@ class Statistics(NamedTuple):
 
 class Targets(NamedTuple):
     offsets: Tensor  # [bags + 1] into instances
-    labels: Tensor  # [bags, relations] bool
+    labels: Tensor  # [bags, relations] from 0 to 1; in between only with a teacher
     n_sentences: Tensor  # [bags]
 
 
@@ -46,7 +46,8 @@ def _group_max(rows: Tensor, offsets: Tensor) -> Tensor:
 
 def _examples(labels: Tensor) -> tuple[Tensor, Tensor]:
     """A (bag, class) for each label, so that a pair with two is two examples. Class 0 is NA."""
-    bags, classes = torch.cat([~labels.any(1, keepdim=True), labels], dim=1).nonzero().T
+    holds = labels >= 0.5
+    bags, classes = torch.cat([~holds.any(1, keepdim=True), holds], dim=1).nonzero().T
     return bags, classes
 
 
@@ -142,6 +143,36 @@ class BestSentence(Aggregator):
         return -self.merge(rows, targets.offsets).values[bags, 0, classes].sum()
 
 
+class AtLeastOne(BestSentence):
+    """Hoffmann et al. 2011: a relation holds if and only if some sentence states it."""
+
+    def loss(self, rows: Statistics, targets: Targets) -> Tensor:
+        best = self.merge(rows, targets.offsets).values[:, 0, 1:].clamp(max=-1e-6)
+        return -(targets.labels * best + (1 - targets.labels) * (-best.expm1()).log()).sum()
+
+
+class TwoLevel(AtLeastOne):
+    """Surdeanu et al. 2012: a classifier per relation decides from all that the sentences state."""
+
+    def __init__(self, dim: int, n_relations: int) -> None:
+        super().__init__(dim, n_relations)
+        self.correction = nn.Linear(n_relations, n_relations)
+        for parameter in self.correction.parameters():
+            nn.init.zeros_(parameter)
+
+    def logits(self, bags: Statistics) -> Tensor:
+        stated = bags.values[:, 0, 1:].exp()
+        return stated.logit(1e-6) + self.correction(stated)
+
+    def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
+        return self.logits(bags).sigmoid()
+
+    def loss(self, rows: Statistics, targets: Targets) -> Tensor:
+        logits = self.logits(self.merge(rows, targets.offsets))
+        top = F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="sum")
+        return super().loss(rows, targets) + top
+
+
 class SigmoidAttention(Aggregator):
     """Each relation weighs the sentences and decides for itself, so a pair can hold several."""
 
@@ -167,12 +198,14 @@ class SigmoidAttention(Aggregator):
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         logits = self.logits(merge(rows, targets.offsets), targets.n_sentences)
-        return F.binary_cross_entropy_with_logits(logits, targets.labels.float(), reduction="sum")
+        return F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="sum")
 
 
 AGGREGATORS = {
     "attention": SelectiveAttention,
     "mean": Mean,
     "one": BestSentence,
+    "or": AtLeastOne,
+    "two-level": TwoLevel,
     "sigmoid": SigmoidAttention,
 }

@@ -44,7 +44,7 @@ class Instances(NamedTuple):
 class Bags(NamedTuple):
     instances: Instances
     offsets: np.ndarray  # [bags + 1] into instances
-    labels: np.ndarray  # [bags, relations] bool; a row of False is NA
+    labels: np.ndarray  # [bags, relations] a row of zeros is NA; a teacher makes them fractions
     n_sentences: np.ndarray  # [bags] before any cap
 
     def take(self, bags: np.ndarray) -> "Bags":

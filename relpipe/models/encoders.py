@@ -1,5 +1,7 @@
 """Sentence encoders: from `Inputs` and the shared position tables to a vector per instance."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -53,14 +55,25 @@ class HeadTail(nn.Module):
         return torch.cat([head, tail], dim=1)
 
 
-class WithNames(nn.Module):
-    """Adds features of the two names, from which the model learns what types they are."""
+class Sum(nn.Module):
+    """The sum of the tokens' vectors. Over lexical features, this makes the model log-linear."""
 
-    def __init__(self, encoder: nn.Module, dim: int, settings: Settings) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.encoder = encoder
-        self.names = nn.Linear(3 * settings.word_dim, settings.name_features)
-        self.dim = dim + settings.name_features
+        self.dim = settings.word_dim
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
+        sums = F.embedding_bag(inputs.tokens, inputs.vectors, inputs.offsets[:-1], mode="sum")
+        return sums[inputs.sentence]
+
+
+class Names(nn.Module):
+    """Features of the two names, from which the model learns what types they are."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.layer = nn.Linear(3 * settings.word_dim, settings.name_features)
+        self.dim = settings.name_features
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         spans = (inputs.spans + inputs.offsets[inputs.sentence, None]).view(-1, 2)
@@ -68,16 +81,28 @@ class WithNames(nn.Module):
         lengths = spans[:, 1] - spans[:, 0]
         names = F.embedding_bag(inputs.tokens[tokens], inputs.vectors, lengths.cumsum(0) - lengths)
         head, tail = names[0::2], names[1::2]  # [instances, word_dim]
-        features = self.names(torch.cat([head, tail, head * tail], dim=1)).relu_()
-        return torch.cat([self.encoder(inputs, positions), features], dim=1)
+        return self.layer(torch.cat([head, tail, head * tail], dim=1)).relu_()
 
 
-ENCODERS = {"head-tail": HeadTail, "piecewise": Piecewise}
+ENCODERS = {"head-tail": HeadTail, "piecewise": Piecewise, "sum": Sum}
 
 
-def build_encoder(settings: Settings) -> tuple[nn.Module, int]:
-    """The encoder, and the length of the vectors that it gives."""
-    encoder = ENCODERS[settings.encoder](settings)
-    if settings.name_features:
-        encoder = WithNames(encoder, encoder.dim, settings)
-    return encoder, encoder.dim
+class Encoder(nn.ModuleDict):
+    """The parts that the settings ask for, with their vectors joined."""
+
+    def __init__(self, settings: Settings) -> None:
+        parts: dict[str, Any] = {}
+        if settings.encoder != "none":
+            parts["text"] = ENCODERS[settings.encoder](settings)
+        if settings.name_features:
+            parts["names"] = Names(settings)
+        if settings.transformer:
+            from relpipe.models.transformer import Transformer  # an optional extra
+
+            parts["transformer"] = Transformer(settings)
+        super().__init__(parts)
+        self.dim: int = sum(part.dim for part in parts.values())
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
+        vectors = [part(inputs, positions) for part in self.values()]
+        return torch.cat(vectors, dim=1) if len(vectors) > 1 else vectors[0]

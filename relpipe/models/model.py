@@ -14,13 +14,14 @@ from torch import Tensor
 from relpipe.errors import UserError
 from relpipe.models.aggregators import Statistics
 from relpipe.models.batch import Bags, Instances
-from relpipe.models.featuriser import Featuriser, MarkedText
+from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
 from relpipe.models.inputs import Inputs, look_up
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
 
 FORMAT_VERSION = 1
 CARD_FILE = "model.json"
+_FEATURISER = "featuriser."
 _TOKENS_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 19}  # counted per instance
 
 TURNED_AWAY = -1.0
@@ -79,15 +80,19 @@ class Model:
 
     @classmethod
     def from_weights(cls, card: Card, file: Path) -> "Model":
-        arrays = load_file(file)
-        model = cls.untrained(card, Featuriser(arrays.pop("vocabulary").numpy()), arrays.pop("words"))
-        model.network.load_state_dict(arrays)
+        tensors = load_file(file)
+        names = [name for name in tensors if name.startswith(_FEATURISER)]
+        arrays = {name.removeprefix(_FEATURISER): tensors.pop(name).numpy() for name in names}
+        featuriser = FEATURISERS[card.settings.tokens](**arrays)
+        model = cls.untrained(card, featuriser, tensors.pop("words"))
+        model.network.load_state_dict(tensors)
         return model
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        tables = {"vocabulary": torch.from_numpy(self.featuriser.vocabulary), "words": self.words}
-        save_file(tables | self.network.state_dict(), folder / self.card.weights_file)
+        tensors = {_FEATURISER + name: torch.tensor(a) for name, a in self.featuriser.arrays().items()}
+        tensors |= {"words": self.words, **self.network.state_dict()}
+        save_file(tensors, folder / self.card.weights_file)
         (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
 
     def to(self, device: torch.device) -> "Model":

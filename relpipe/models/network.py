@@ -16,7 +16,7 @@ from relpipe.models.aggregators import (
     merge,
 )
 from relpipe.models.batch import Bags
-from relpipe.models.encoders import build_encoder
+from relpipe.models.encoders import Encoder, FilterBank
 from relpipe.models.inputs import Inputs
 from relpipe.models.presets import Settings
 
@@ -30,13 +30,21 @@ class Network(nn.Module):
         self.positions = nn.Parameter(torch.empty(2, 2 * settings.max_distance + 1, settings.position_dim))
         for table in self.positions.data:
             nn.init.xavier_uniform_(table)
-        self.fine_encoder, dim = build_encoder(settings)
-        self.fine: Aggregator = AGGREGATORS[settings.aggregator](dim, n_relations)
+        self.fine_encoder = Encoder(settings)
+        self.fine: Aggregator = AGGREGATORS[settings.aggregator](self.fine_encoder.dim, n_relations)
         self.has_gate = settings.gate_filters > 0
         if self.has_gate:
-            smaller = {"filters": settings.gate_filters, "name_features": settings.gate_name_features}
-            self.coarse_encoder, dim = build_encoder(settings.model_copy(update=smaller))
-            self.coarse = SigmoidAttention(dim, 1, uses_bag_size=settings.aggregator == "sigmoid")
+            smaller = {
+                "encoder": "head-tail" if settings.encoder == "none" else settings.encoder,
+                "filters": settings.gate_filters,
+                "name_features": settings.gate_name_features,
+                "transformer": False,
+            }
+            self.coarse_encoder = Encoder(settings.model_copy(update=smaller))
+            uses_bag_size = settings.aggregator == "sigmoid"  # The paper's gate does not.
+            self.coarse = SigmoidAttention(self.coarse_encoder.dim, 1, uses_bag_size)
+        # DDP refuses a parameter that nothing uses.
+        self.positions.requires_grad_(any(isinstance(part, FilterBank) for part in self.modules()))
 
     def aggregator(self, net: Net) -> Aggregator:
         return self.coarse if net == "coarse" else self.fine
@@ -55,7 +63,7 @@ class Network(nn.Module):
             targets = _targets(bags, vectors.device)
             rows = self.statistics("coarse", Inputs.of(vectors, bags.instances))
             logits = self.coarse.logits(merge(rows, targets.offsets), targets.n_sentences)[:, 0]
-            is_positive = targets.labels.any(1)
+            is_positive = targets.labels.amax(1) >= 0.5
             loss = focal_loss(logits, is_positive, self.settings.focal_alpha, self.settings.focal_gamma)
             # Positives always pass, so that an untrained gate cannot starve the fine net.
             passes = is_positive | (logits.sigmoid() >= self.settings.gate_threshold)
@@ -72,7 +80,8 @@ def focal_loss(logits: Tensor, is_positive: Tensor, alpha: float, gamma: float) 
 
 
 def _targets(bags: Bags, device: torch.device) -> Targets:
-    return Targets(*(torch.as_tensor(array, device=device) for array in bags[1:]))
+    arrays = bags.offsets, bags.labels.astype(np.float32), bags.n_sentences
+    return Targets(*(torch.as_tensor(array, device=device) for array in arrays))
 
 
 def _dropout(values: Tensor, share: float) -> Tensor:

@@ -1,24 +1,31 @@
 """The models by name. A preset is data: an encoder, an aggregator, a gate and how they train."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from relpipe.config import Config, Section, Share, first_problem
 from relpipe.errors import UserError
+
+DEFAULT_VECTORS = "none"
 
 
 class Settings(Section):
     """The defaults are the SHTCNN paper's, but for the optimiser. docs/models.md explains each."""
 
-    encoder: Literal["head-tail", "piecewise"] = "head-tail"
-    aggregator: Literal["attention", "mean", "one", "sigmoid"] = "attention"
+    tokens: Literal["words", "subwords", "lexical"] = "words"
+    encoder: Literal["head-tail", "piecewise", "sum", "none"] = "head-tail"
+    aggregator: Literal["attention", "mean", "one", "sigmoid", "or", "two-level"] = "attention"
     word_dim: PositiveInt = 50
     position_dim: PositiveInt = 5
     max_distance: PositiveInt = 64
     filters: PositiveInt = 230
     window: PositiveInt = 3
     name_features: NonNegativeInt = 0
+    transformer: bool = False
+    transformer_config: dict[str, Any] = {}  # filled in from the pretrained model
+    context: NonNegativeInt = 8
 
     gate_filters: NonNegativeInt = 0
     gate_name_features: NonNegativeInt = 0
@@ -33,28 +40,54 @@ class Settings(Section):
     optimiser: Literal["adam", "sgd"] = "adam"
     learning_rate: PositiveFloat = 0.001
     word_learning_rate: float = Field(0.001, ge=0)
+    transformer_learning_rate: PositiveFloat = 0.0001
+    sentences_per_step: PositiveInt | None = None
+    teacher_weight: Share = 0.5
     weight_decay: float = Field(0, ge=0)
     dropout: float = Field(0.5, ge=0, le=0.95)
     word_dropout: Share = 0
     hide_names: Share = 0
     min_word_count: PositiveInt = 2
 
+    @model_validator(mode="after")
+    def _check_parts_fit(self) -> Self:
+        if self.encoder == "none" and not (self.transformer or self.name_features):
+            raise ValueError("encoder none needs a transformer or name_features")
+        reads_order = self.encoder != "sum" or self.name_features or self.transformer or self.hide_names
+        if self.tokens == "lexical" and reads_order:
+            raise ValueError("lexical tokens have no order or names, so they go with encoder sum alone")
+        return self
+
 
 _PCNN = {"encoder": "piecewise"}
 _PAPER_GATE = {"gate_filters": 230}
+_LEXICAL = {
+    "tokens": "lexical",
+    "encoder": "sum",
+    "word_dim": 32,
+    "dropout": 0,
+    "learning_rate": 0.01,
+    "word_learning_rate": 0.01,
+    "epochs": 4,
+}
+_DEFAULT = {
+    "aggregator": "sigmoid",
+    "filters": 128,
+    "position_dim": 16,
+    "name_features": 256,
+    "gate_filters": 32,
+    "gate_name_features": 64,
+    "gate_recall": 0.95,
+    "batch_size": 64,
+    "learning_rate": 0.004,
+    "weight_decay": 0.15,
+    "dropout": 0.2,
+    "word_dropout": 0.1,
+    "hide_names": 0.2,
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "shtcnn": {
-        "aggregator": "sigmoid",
-        "name_features": 256,
-        "gate_filters": 32,
-        "gate_name_features": 64,
-        "gate_recall": 0.95,
-        "learning_rate": 0.002,
-        "word_learning_rate": 0.002,
-        "word_dropout": 0.1,
-        "hide_names": 0.2,
-    },
+    "shtcnn": _DEFAULT,
     "shtcnn-att": _PAPER_GATE,
     "shtcnn-ave": _PAPER_GATE | {"aggregator": "mean"},
     "ht-att": {},
@@ -62,6 +95,15 @@ PRESETS: dict[str, dict[str, Any]] = {
     "pcnn-att": _PCNN,
     "pcnn-ave": _PCNN | {"aggregator": "mean"},
     "pcnn-one": _PCNN | {"aggregator": "one"},
+    "mintz": _LEXICAL | {"aggregator": "mean"},
+    "multir": _LEXICAL | {"aggregator": "or"},
+    "mimlre": _LEXICAL | {"aggregator": "two-level"},
+    "transformer": _DEFAULT
+    | {
+        "transformer": True,
+        "word_learning_rate": 0,
+        "epochs": 2,
+    },
 }
 
 
@@ -74,4 +116,19 @@ def settings_of(config: Config) -> Settings:
         return Settings(**PRESETS[config.model.name] | config.model.settings | epochs)
     except ValidationError as error:
         keys, cause = first_problem(error)
-        raise UserError(f"model.settings.{'.'.join(keys)}: {cause}") from None
+        raise UserError(f"{'.'.join(('model.settings', *keys))}: {cause}") from None
+
+
+def vector_source(config: Config) -> str:
+    """Where the word table starts from. A transformer brings its own."""
+    settings = settings_of(config)
+    if settings.tokens == "lexical":
+        return "none"
+    return config.model.pretrained if settings.transformer else config.model.vectors or DEFAULT_VECTORS
+
+
+def is_hugging_face(source: str) -> bool:
+    """A model's id or folder. The config has made every file's path absolute."""
+    if source in ("corpus", "none") or "://" in source:
+        return False
+    return Path(source).is_dir() or not Path(source).is_absolute()

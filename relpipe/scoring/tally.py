@@ -56,10 +56,9 @@ def score_pairs(
 
 def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
     column = batch["statistics"]
-    column = column.cast(pa.binary(len(column[0].as_py())))
-    width = column.type.byte_width // 4
-    packed = np.frombuffer(column.buffers()[1], np.float32, len(column) * width, column.offset * width * 4)
-    statistics, alone = packed.reshape(-1, width).copy(), np.ones(len(column), np.int64)
+    first, stop = np.frombuffer(column.buffers()[1], np.int32)[[column.offset, column.offset + len(column)]]
+    packed = np.frombuffer(column.buffers()[2][first:stop], np.float32).copy()
+    statistics, alone = packed.reshape(len(column), -1), np.ones(len(column), np.int64)
     weights = _probabilities(statistics, alone, aggregator)[:, :, None]
     sentence_ids = np.broadcast_to(batch["sentence_id"].to_numpy()[:, None, None], weights.shape)
     return Tally(statistics, alone, weights, sentence_ids)

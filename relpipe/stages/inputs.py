@@ -8,7 +8,7 @@ from relpipe.formats.files import find_files
 from relpipe.formats.readers import named_format
 from relpipe.formats.records import Document, Instance
 from relpipe.lake.tables import Lake
-from relpipe.models.presets import settings_of
+from relpipe.models.presets import is_hugging_face, settings_of, vector_source
 
 
 def check_training_inputs(config: Config) -> None:
@@ -39,7 +39,15 @@ def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
 
 
 def check_model(config: Config) -> None:
-    settings_of(config)
-    find_files([config.model.vectors] if config.model.vectors else [], "model.vectors")
+    settings, source = settings_of(config), vector_source(config)
     if not (find_spec("ray") and find_spec("petastorm")):
         raise UserError("training needs Ray and Petastorm: install relpipe with its `train` extra")
+    if is_hugging_face(source):
+        if not find_spec("transformers"):
+            raise UserError(f"{source} needs Hugging Face's libraries: install the `transformer` extra")
+    elif settings.transformer or settings.tokens == "subwords":
+        raise UserError(f"{source} is not a Hugging Face model's id or folder")
+    elif source not in ("corpus", "none"):
+        find_files([source], "model.vectors")
+    if config.model.teacher and settings.aggregator in ("attention", "mean", "one"):
+        raise UserError(f"model.teacher: {config.model.name} takes one label at a time; teach shtcnn")

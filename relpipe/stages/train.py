@@ -7,7 +7,7 @@ from relpipe.engines.ray import ray_session
 from relpipe.lake import registry
 from relpipe.lake.runs import Run, recorded_run
 from relpipe.lake.tables import Lake
-from relpipe.models.model import Card
+from relpipe.models.model import Card, Model, best_device
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.inputs import check_model
 from relpipe.training.examples import Examples
@@ -22,8 +22,8 @@ def train(config: Config, progress: Progress = SILENT) -> Run:
         run.model_id = f"{run.run_id}-{config.model.name}"
         examples = Examples(lake, run.pin("examples"))
         with run.step("Exporting shards"):
-            model = untrained_model(examples, config, run.model_id)
-            plan = export_plan(examples, model, config, Path(scratch))
+            model = untrained_model(examples, config, run.model_id, progress)
+            plan = export_plan(examples, model, config, Path(scratch), _teacher(lake, config))
 
         with ray_session(config.train.ray_address, config.train.workers, progress):
             from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
@@ -37,3 +37,9 @@ def train(config: Config, progress: Progress = SILENT) -> Run:
         bags_per_worker = [shard.n_bags for shard in plan.train]
         run.counts |= {"bags_per_worker": bags_per_worker, "epochs": epochs, "best": card.validation}
     return run
+
+
+def _teacher(lake: Lake, config: Config) -> Model | None:
+    if not config.model.teacher:
+        return None
+    return Model.load(registry.model_folder(lake, config.model.teacher)).to(best_device())

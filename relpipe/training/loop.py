@@ -73,7 +73,7 @@ def validate(model: Model, shard: Shard) -> dict[str, float | None]:
         gathered = [part for theirs in collectives.gather(parts) for part in theirs]
         return np.concatenate(gathered) if gathered else np.zeros((0, 0))
 
-    gated = [(model.gate(bags), bags.labels) for bags in batches()]
+    gated = [(model.gate(bags), bags.labels > 0) for bags in batches()]
     gate, labels = everyones([part[0] for part in gated]), everyones([part[1] for part in gated])
     is_positive = labels.any(axis=1)
     model.card.gate_threshold = settings.gate_threshold if model.network.has_gate else 0

@@ -5,15 +5,17 @@ import logging
 import os
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ray
 import ray.train
-from ray.train.torch import TorchTrainer, get_device
+import torch
+from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from relpipe.config import Train
-from relpipe.engines.ray import restore_home
+from relpipe.engines.ray import is_embedded, restore_home
 from relpipe.errors import UserError
 from relpipe.progress import Progress, polling
 from relpipe.training.plan import Plan
@@ -33,6 +35,7 @@ def train_on_ray(
         _work,
         train_loop_config={"plan": plan, "status": status, "threads": scaling.resources_per_worker["CPU"]},
         scaling_config=scaling,
+        torch_config=_MeetInFile(file=folder / "rendezvous") if is_embedded() else TorchConfig(),
         run_config=ray.train.RunConfig(
             name="checkpoints",
             storage_path=str(folder),
@@ -48,12 +51,30 @@ def train_on_ray(
     return Path(result.checkpoint.path), status.epochs
 
 
+@dataclass
+class _MeetInFile(TorchConfig):
+    """Workers on one machine find each other through a file. Torch's store would listen on every interface."""
+
+    file: Path = Path()
+
+    @property
+    def backend_cls(self) -> type:
+        class Backend(super().backend_cls):  # type: ignore[misc]
+            def on_start(self, workers: Any, config: "_MeetInFile") -> None:
+                kind = "nccl" if workers.get_resources_per_worker().get("GPU") else "gloo"
+                size, url = len(workers), config.file.as_uri()
+                join = torch.distributed.init_process_group
+                ray.get([workers.execute_single_async(rank, join, kind, url, rank=rank, world_size=size) for rank in range(size)])
+
+        return Backend
+
+
 def _scaling(settings: Train) -> "ray.train.ScalingConfig":
     cluster = ray.cluster_resources()
     gpus = int(cluster.get("GPU", 0))
     use_gpu = settings.device == "gpu" or (settings.device == "auto" and gpus > 0)
     # A cluster may still grow, but an embedded Ray would wait for ever.
-    if use_gpu and gpus < settings.workers and not (settings.ray_address or "RAY_ADDRESS" in os.environ):
+    if use_gpu and gpus < settings.workers and is_embedded():
         raise UserError(f"train.workers is {settings.workers}, but this machine has {gpus} GPUs")
     largest_node = max(node["Resources"].get("CPU", 0) for node in ray.nodes())
     cpus = max(1, int(min(cluster.get("CPU", 0) / settings.workers, largest_node, _MAX_THREADS)))
@@ -64,9 +85,7 @@ def _scaling(settings: Train) -> "ray.train.ScalingConfig":
 
 def _work(given: dict[str, Any]) -> None:
     restore_home()
-    # Imported here, so that Ray's controller, which unpickles this function, stays light.
-    import torch
-
+    # Imported here, so that Ray's controller, which unpickles this function, starts sooner.
     from relpipe.models.model import Model
     from relpipe.training.loop import fit
 

@@ -1,5 +1,7 @@
 """One training step: the dense parameters through DDP, and only the words that the batch used."""
 
+from collections import defaultdict
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -22,11 +24,18 @@ class Stepper:
         if collectives.world_size() > 1:
             self.network = DistributedDataParallel(model.network)
         is_adam = self.settings.optimiser == "adam"
+        groups = defaultdict(list)
+        for name, parameter in model.network.named_parameters():
+            is_pretrained = ".pretrained." in name
+            rate = self.settings.transformer_learning_rate if is_pretrained else self.settings.learning_rate
+            groups[rate, self.settings.weight_decay if parameter.ndim > 1 else 0].append(parameter)
         self.optimiser = (torch.optim.AdamW if is_adam else torch.optim.SGD)(
-            model.network.parameters(), weight_decay=self.settings.weight_decay, fused=True
+            [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+            fused=True,
         )
         # Adam's two moments for each word, side by side so that one lookup fetches both.
-        self.moments = model.words.new_zeros(len(model.words), 2, model.words.shape[1]) if is_adam else None
+        needs_moments = is_adam and self.settings.word_learning_rate > 0
+        self.moments = model.words.new_zeros(len(model.words), 2, model.words.shape[1]) if needs_moments else None
 
     def __call__(self, bags: Bags, random: np.random.Generator) -> Tensor:
         """Update the model, and give the mean loss per bag."""
@@ -38,7 +47,8 @@ class Stepper:
 
         self.steps += 1
         pace = self._pace()
-        self.optimiser.param_groups[0]["lr"] = pace * self.settings.learning_rate
+        for group in self.optimiser.param_groups:
+            group["lr"] = pace * group["peak"]
         self.optimiser.step()
         self.optimiser.zero_grad()
         if vectors.grad is not None:
@@ -66,6 +76,8 @@ class Stepper:
 
 def augmented(bags: Bags, settings: Settings, random: np.random.Generator) -> Bags:
     """Hide some bags' names and drop some words, so that the model has to read."""
+    if settings.sentences_per_step:
+        bags = bags.take_sentences(settings.sentences_per_step, random)
     instances = bags.instances
     if settings.hide_names:
         hidden = random.random(len(bags.labels)) < settings.hide_names

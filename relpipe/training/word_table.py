@@ -9,9 +9,10 @@ import torch
 from relpipe.formats.files import find_files
 from relpipe.formats.word_vectors import read_vectors
 from relpipe.models.batch import RESERVED_TOKENS
-from relpipe.models.featuriser import Featuriser
+from relpipe.models.featuriser import FEATURISERS, Featuriser
 from relpipe.models.presets import Settings
 from relpipe.text.tokens import word_hashes
+from relpipe.training.corpus_vectors import corpus_vectors
 from relpipe.training.examples import Examples, marked_text
 
 MAX_WORDS = 500_000
@@ -21,15 +22,21 @@ _UNKNOWN_SCALE = 0.05
 
 
 def initial_words(
-    examples: Examples, settings: Settings, vectors: str | None
+    examples: Examples, settings: Settings, source: str, seed: int
 ) -> tuple[Featuriser, torch.Tensor]:
-    """Words of the training text, and all that `vectors` has: scoring will meet those too."""
-    counted = frequent_keys(examples, Featuriser(), settings.min_word_count)
-    if vectors:
-        keys, pretrained = _from_file(vectors)
-    else:
+    """Words of the training text, and all that `source` has: scoring will meet those too.
+
+    `source` is a file of vectors, `corpus` or `none`.
+    """
+    kind = FEATURISERS[settings.tokens]
+    counted = frequent_keys(examples, kind(), settings.min_word_count)
+    if source == "none" or settings.tokens == "lexical":
         keys, pretrained = counted[:0], np.empty((0, settings.word_dim), np.float32)
-    featuriser = Featuriser(pd.unique(np.concatenate([RESERVED_TOKENS, counted, keys])))
+    elif source == "corpus":
+        keys, pretrained = corpus_vectors(examples, settings.word_dim, seed, MAX_WORDS)
+    else:
+        keys, pretrained = _from_file(source)
+    featuriser = kind(pd.unique(np.concatenate([RESERVED_TOKENS, counted, keys])))
     words = torch.randn(len(featuriser.vocabulary), pretrained.shape[1]) * _UNKNOWN_SCALE
     words.numpy()[featuriser.rows(keys)] = pretrained
     return featuriser, words
