@@ -65,7 +65,9 @@ class Section(BaseModel):
         for key in values if isinstance(values, dict) else ():
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                hint = f"did you mean {close[0]}?" if close else f"use {', '.join(cls.model_fields)}"
+                hint = (
+                    f"did you mean {close[0]}?" if close else f"use {', '.join(cls.model_fields)}"
+                )
                 raise UnknownKeyError(str(key), hint)
         return {} if values is None else values
 
@@ -136,6 +138,32 @@ class Score(Section):
     evidence_per_fact: int = Field(3, ge=1, le=100)
 
 
+class Range(Section):
+    min: float
+    max: float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        if self.min >= self.max or (self.log and self.min <= 0):
+            raise ValueError("min must be below max, and above 0 on a log scale")
+        return self
+
+
+class Tune(Section):
+    trials: int = Field(12, ge=2)
+    space: dict[str, Annotated[list[Any], Field(min_length=1)] | Range] = Field(
+        min_length=1,
+        default={
+            "learning_rate": Range(min=0.0005, max=0.01, log=True),
+            "word_learning_rate": Range(min=0.0002, max=0.01, log=True),
+            "dropout": Range(min=0, max=0.6),
+            "weight_decay": [0, 0.03, 0.1, 0.3],
+            "word_dropout": [0, 0.1, 0.2],
+        },
+    )
+
+
 class Spark(Section):
     master: str | None = None
     jars: Locations | None = None
@@ -153,14 +181,21 @@ class Config(Section):
     model: Model = Model()
     train: Train = Train()
     score: Score = Score()
+    tune: Tune = Tune()
     spark: Spark = Spark()
+
+    def with_settings(self, settings: dict[str, Any]) -> Self:
+        model = self.model.model_copy(update={"settings": self.model.settings | settings})
+        return self.model_copy(update={"model": model})
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
         if self.dataset and (self.corpus or self.kb):
             raise ValueError("give either dataset, or corpus and kb, not both")
         if self.corpus and self.corpus.name in self.score.corpora:
-            raise ValueError(f"score.corpora.{self.corpus.name} has the name of the training corpus")
+            raise ValueError(
+                f"score.corpora.{self.corpus.name} has the name of the training corpus"
+            )
         if DATASET_CORPUS in self.score.corpora:
             raise ValueError(f"the corpus name {DATASET_CORPUS} is reserved; choose another")
         return self
@@ -172,7 +207,9 @@ def load_config(file: str | Path, overrides: Sequence[str] = ()) -> Config:
     try:
         source = file.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        raise UserError(f"{file}: no such config; name one with -c, or run `relpipe init`") from None
+        raise UserError(
+            f"{file}: no such config; name one with -c, or run `relpipe init`"
+        ) from None
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"{file}: cannot be read as UTF-8 text: {error}") from None
     values = _parse_yaml(source, str(file)) or {}

@@ -5,7 +5,7 @@ columns:
     comment: Start time and a random suffix.
   stage:
     type: string
-    comment: build-bags, train or score.
+    comment: build-bags, train, score or tune.
   status:
     type: string
     comment: succeeded, failed or interrupted.

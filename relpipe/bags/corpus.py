@@ -36,7 +36,9 @@ def read_corpus(
     sentences = mark_duplicates(linked_sentences(documents))
     counts["sentences"] = count_sentences(documents, sentences)
     input_name = f"corpus.{name}"
-    return LinkedCorpus(documents, sentences), Account(input_name, rejects(rows, input_name), counts)
+    return LinkedCorpus(documents, sentences), Account(
+        input_name, rejects(rows, input_name), counts
+    )
 
 
 def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> DataFrame:
@@ -44,7 +46,10 @@ def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> Data
     index = Shipped(documents.sparkSession, index_file)
     kept = documents.drop("text").schema
     sentence = StructType([spark_schema("sentences")[column] for column in _ALIGNED_COLUMNS])
-    added = [StructField("n_sentences", IntegerType()), StructField("sentences", ArrayType(sentence))]
+    added = [
+        StructField("n_sentences", IntegerType()),
+        StructField("sentences", ArrayType(sentence)),
+    ]
     schema = StructType(kept.fields + added)
     kept_names, names = kept.names, schema.names
 
@@ -54,7 +59,9 @@ def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> Data
                 texts = part["text"].fill_null("").to_pylist()
                 n_sentences, sentences = align(texts, open_index(index.local_path()), limits)
                 columns = [part[column] for column in kept_names]
-                yield pa.record_batch([*columns, pa.array(n_sentences, pa.int32()), sentences], names)
+                yield pa.record_batch(
+                    [*columns, pa.array(n_sentences, pa.int32()), sentences], names
+                )
 
     return documents.mapInArrow(link_batches, schema)
 

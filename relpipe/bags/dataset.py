@@ -17,12 +17,15 @@ MAX_SENTENCE_CHARACTERS = 20_000
 _SPLITS = ("train", "valid", "test")
 
 
-def read_dataset(spark: SparkSession, dataset: Dataset, config: Config) -> tuple[DataFrame, Account]:
+def read_dataset(
+    spark: SparkSession, dataset: Dataset, config: Config
+) -> tuple[DataFrame, Account]:
     """The usable instances, each with its split."""
     given = {split: getattr(dataset, split) for split in _SPLITS if getattr(dataset, split)}
     parts = [
-        read_input(spark, find_files(paths, f"dataset.{split}"), Instance, dataset.format)
-        .withColumn("split", F.lit(split))
+        read_input(
+            spark, find_files(paths, f"dataset.{split}"), Instance, dataset.format
+        ).withColumn("split", F.lit(split))
         for split, paths in given.items()
     ]
     rows = reduce(DataFrame.union, parts)
@@ -31,7 +34,9 @@ def read_dataset(spark: SparkSession, dataset: Dataset, config: Config) -> tuple
     rows = reject(rows, too_long, f"over {MAX_SENTENCE_CHARACTERS:,} characters")
     rows = reject_leaks(rows).cache()
     counts = {
-        split: account(rows.filter(rows.split == split), f"dataset.{split}", config.max_reject_share)
+        split: account(
+            rows.filter(rows.split == split), f"dataset.{split}", config.max_reject_share
+        )
         for split in given
     }
     instances = usable(rows)

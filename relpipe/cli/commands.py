@@ -75,11 +75,36 @@ def evaluate(options: Namespace) -> None:
     from relpipe.stages.evaluate import evaluate
 
     with shown_progress() as progress:
-        figures = evaluate(config, options.split, options.model, options.predictions, options.gate_cost, progress)
+        figures = evaluate(
+            config, options.split, options.model, options.predictions, options.gate_cost, progress
+        )
     if options.json:
         print(json.dumps(figures, indent=2))
     else:
         metric_tables.evaluation(figures)
+
+
+def compare(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.compare import compare
+
+    with shown_progress() as progress:
+        figures = compare(
+            config, options.models, options.split, options.picture, options.pairs, progress
+        )
+    if options.json:
+        print(json.dumps(figures, indent=2))
+    else:
+        metric_tables.comparison(figures)
+
+
+def tune(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.tune import tune
+
+    with shown_progress() as progress:
+        finished = tune(config, progress)
+    summaries.tuned(finished.counts["trials"], options)
 
 
 def _config(options: Namespace) -> Config:

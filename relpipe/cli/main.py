@@ -63,24 +63,34 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         epilog = "Trailing section.key=value arguments override the config."
         added = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
-        added.add_argument("-c", "--config", default="relpipe.yaml", metavar="FILE", help="default: %(default)s")
+        added.add_argument(
+            "-c", "--config", default="relpipe.yaml", metavar="FILE", help="default: %(default)s"
+        )
         return added
 
     def ray_option(added: argparse.ArgumentParser) -> None:
-        added.add_argument("--ray-address", dest="train.ray_address", metavar="ADDRESS", help="a Ray cluster")
+        added.add_argument(
+            "--ray-address", dest="train.ray_address", metavar="ADDRESS", help="a Ray cluster"
+        )
 
     def held_out_options(added: argparse.ArgumentParser) -> None:
-        added.add_argument("--split", choices=["valid", "test"], help="default: test, if there is one")
+        added.add_argument(
+            "--split", choices=["valid", "test"], help="default: test, if there is one"
+        )
         added.add_argument("--json", action="store_true")
 
     init = commands.add_parser("init", help="write a short, commented config")
     init.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR")
-    init.add_argument("-c", "--config", default="relpipe.yaml", metavar="FILE", help="its name in DIR")
+    init.add_argument(
+        "-c", "--config", default="relpipe.yaml", metavar="FILE", help="its name in DIR"
+    )
 
     for name, summary in _STAGES.items():
         stage = command(name, summary)
         if name != "train":
-            stage.add_argument("--master", dest="spark.master", metavar="URL", help="a Spark cluster")
+            stage.add_argument(
+                "--master", dest="spark.master", metavar="URL", help="a Spark cluster"
+            )
         if name in ("run", "train"):
             ray_option(stage)
 
@@ -91,6 +101,22 @@ def _parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "measure a model on held-out pairs")
     held_out_options(evaluate)
     evaluate.add_argument("--model", help="a model id or a preset; default: the current model")
-    evaluate.add_argument("--predictions", type=Path, metavar="FILE", help="write the ranking as JSON lines")
+    evaluate.add_argument(
+        "--predictions", type=Path, metavar="FILE", help="write the ranking as JSON lines"
+    )
     evaluate.add_argument("--gate-cost", action="store_true", help="also score with the gate open")
+
+    compare = command("compare", "put models side by side")
+    compare.add_argument(
+        "models", nargs="*", metavar="MODEL", help="ids or presets; default: each preset's newest"
+    )
+    held_out_options(compare)
+    compare.add_argument(
+        "--picture", type=Path, metavar="FILE", help="default: LAKE/reports/compare.png"
+    )
+    compare.add_argument(
+        "--pairs", type=int, default=5, metavar="N", help="disagreements to show, each way"
+    )
+
+    ray_option(command("tune", "search the model's settings on validation data (Ray Tune)"))
     return parser

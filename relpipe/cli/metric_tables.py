@@ -1,8 +1,10 @@
 """Evaluation figures as tables to read."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from relpipe.cli.printing import print_table
+from relpipe.cli.printing import print_table, printable
 
 _FIGURES = {
     "auc": "AUC",
@@ -31,13 +33,68 @@ def evaluation(figures: dict[str, Any]) -> None:
     print_table(
         ["Sentences", "P@100", "P@200", "P@300", "Mean", "95% interval"],
         [
-            (name.title(), at["100"], at["200"], at["300"], at["mean"], _interval(at["mean_interval"]))
+            (
+                name.title(),
+                at["100"],
+                at["200"],
+                at["300"],
+                at["mean"],
+                _interval(at["mean_interval"]),
+            )
             for name, at in figures["precision_at"].items()
         ],
     )
     print()
     rows = [(name, *each.values()) for name, each in figures["relations"].items() if each["facts"]]
     print_table(["Relation", "Facts", "AUC", "Best F1"], sorted(rows, key=lambda row: -row[1]))
+
+
+def comparison(figures: dict[str, Any]) -> None:
+    models = figures["models"]
+    print(
+        f"On {_split(figures)}. Intervals are 95%; One, Two and All are the mean of P@100, 200 and 300.\n"
+    )
+    behind = {
+        gap["minus"]: gap["interval"]
+        for gap in figures["auc_differences"]
+        if gap["model"] == models[0]["name"]
+    }
+    print_table(
+        [
+            "Model",
+            "AUC",
+            "Interval",
+            f"Behind {models[0]['name']} by",
+            "Best F1",
+            "One",
+            "Two",
+            "All",
+            "Interval",
+        ],
+        [
+            (
+                *(model["name"], model["auc"], _interval(model["auc_interval"])),
+                *(_interval(behind.get(model["name"])), model["best_f1"]),
+                *(at["mean"] for at in model["precision_at"].values()),
+                _interval(model["precision_at"]["all"]["mean_interval"]),
+            )
+            for model in models
+        ],
+    )
+    names = {model["model_id"]: model["name"] for model in models}
+    for (right, wrong), cases in groupby(figures["disagreements"], itemgetter("right", "wrong")):
+        print(f"\nRight in {names[right]}, wrong in {names[wrong]}:")
+        for case in cases:
+            fact = f"{case['head_name']} ─{case['relation']}→ {case['tail_name']}"
+            verdict = "in the KB" if case["in_kb"] else "not in the KB"
+            print(
+                printable(
+                    f"  {fact}  ({verdict}; {case['right_score']:.2f} against {case['wrong_score']:.2f})"
+                )
+            )
+            for sentence in case["sentences"][:2]:
+                print(printable(f"      “{sentence}”"))
+    print(f"\nThe curves are in {figures['picture']}")
 
 
 def _split(figures: dict[str, Any]) -> str:
@@ -48,4 +105,4 @@ def _split(figures: dict[str, Any]) -> str:
 
 
 def _interval(bounds: list[float] | None) -> str:
-    return f"{bounds[0]:.3f}–{bounds[1]:.3f}" if bounds else ""
+    return f"{bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else ""

@@ -33,7 +33,9 @@ def print_table(columns: Sequence[str], rows: Rows) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, column in enumerate(columns):
         is_number = any(type(row[number]) in (int, float) for row in shown)
-        table.add_column(Text(printable(column)), justify="right" if is_number else "left", overflow="fold")
+        table.add_column(
+            Text(printable(column)), justify="right" if is_number else "left", overflow="fold"
+        )
     for row in shown[:_TABLE_ROWS]:
         table.add_row(*(Text(printable(_cell(value))) for value in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)
@@ -65,7 +67,13 @@ FORMATS = {"table": print_table, "csv": print_csv, "json": print_json}
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) >= 0.001 or value == 0 else f"{value:.2g}"
-    return "" if value is None else _json(value) if isinstance(value, bool | list | dict) else str(value)
+    return (
+        ""
+        if value is None
+        else _json(value)
+        if isinstance(value, bool | list | dict)
+        else str(value)
+    )
 
 
 def _csv_cell(value: Any) -> Any:
@@ -75,4 +83,6 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=lambda v: float(v) if isinstance(v, Decimal) else str(v))
+    return json.dumps(
+        value, ensure_ascii=False, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)
+    )

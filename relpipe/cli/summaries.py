@@ -1,11 +1,12 @@
 """What a stage says when it ends: what it did, and what to type next."""
 
+import json
 import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from relpipe.cli.printing import printable
+from relpipe.cli.printing import print_table, printable
 
 if TYPE_CHECKING:
     from relpipe.lake.tables import Lake
@@ -22,7 +23,9 @@ WHERE n = 1 AND rank = 1 ORDER BY score DESC LIMIT 5
 
 def built(counts: dict[str, Any], options: Namespace) -> None:
     _inputs(counts, options)
-    bags, positive = (sum(split[key] for split in counts["bags"].values()) for key in ("bags", "positive_bags"))
+    bags, positive = (
+        sum(split[key] for split in counts["bags"].values()) for key in ("bags", "positive_bags")
+    )
     print(f"Built {bags:,} bags; {positive:,} of them have a relation in the KB.")
     if options.command != "run":
         print(f"\nNext:\n  {_next(options, 'train')}")
@@ -42,13 +45,40 @@ def scored(lake: "Lake", counts: dict[str, Any], options: Namespace) -> None:
     from relpipe.lake.query import query
 
     _inputs(counts, options)
-    facts, new = next(query(lake, "SELECT count(*), count(*) FILTER (WHERE NOT in_kb) FROM facts").rows)
+    facts, new = next(
+        query(lake, "SELECT count(*), count(*) FILTER (WHERE NOT in_kb) FROM facts").rows
+    )
     print(f"Scored {counts['pairs']:,} pairs; {counts['pairs_passed']:,} passed the gate.")
     print(f"Found {facts:,} facts; the KB lacks {new:,} of them{', such as:' if new else '.'}")
     for head, relation, tail, score, sentence in query(lake, _BEST_OF_EACH_RELATION).rows:
         print("\n" + printable(f"  {score:.2f}  {head} ─{relation}→ {tail}"))
         print(printable(f"        “{sentence if len(sentence) <= 200 else sentence[:200] + '…'}”"))
     print(f"\nNext:\n  {_next(options, 'sql', _NEW_FACTS)}\n  {_next(options, 'evaluate')}")
+
+
+def tuned(trials: list[dict[str, Any]], options: Namespace) -> None:
+    ranked = sorted(trials, key=lambda trial: -(trial["auc"] or 0))
+    names = list(trials[0]["settings"])
+    rows = [
+        (
+            t["auc"],
+            *(t["settings"][name] for name in names),
+            t["error"] or ("as configured" if t is trials[0] else ""),
+        )
+        for t in ranked
+    ]
+    print_table(["Validation AUC", *names, ""], rows)
+    if ranked[0] is trials[0]:
+        print("\nNo trial beat the settings as they are.")
+        return
+    best = [
+        f"model.settings.{name}={json.dumps(value)}"
+        for name, value in ranked[0]["settings"].items()
+    ]
+    kept = [
+        override for override in options.overrides if not override.startswith(("lake=", "tune."))
+    ]
+    print(f"\nNext, to train with the best:\n  {_next(options, 'train', *kept, *best)}")
 
 
 def command_line(config: str, overrides: Sequence[str], command: str, *arguments: str) -> str:
@@ -62,7 +92,11 @@ def _next(options: Namespace, command: str, *arguments: str) -> str:
 
 
 def _inputs(counts: dict[str, Any], options: Namespace) -> None:
-    inputs = {name: parts for name, parts in counts.items() if name.split(".")[0] in ("kb", "dataset", "corpus")}
+    inputs = {
+        name: parts
+        for name, parts in counts.items()
+        if name.split(".")[0] in ("kb", "dataset", "corpus")
+    }
     for name, parts in inputs.items():
         used = (f"{part['used']:,} of {part['read']:,} {kind}" for kind, part in parts.items())
         print(f"Read {name} and used {', '.join(used)}{' rows' if name == 'dataset' else ''}.")

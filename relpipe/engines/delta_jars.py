@@ -18,7 +18,6 @@ _VERSION = "4.4.1"
 _SHA256 = {
     "delta-spark_4.0_2.13": "d0766b4b0ace348dca7a5851418767e1eea170c7303c4771cda2934f49627ce8",
     "delta-storage": "f585818d646cb3625b305270ec24f3e6f0b6ea63ed9bac1ae8f340f8faaeae8f",
-
 }
 
 

@@ -21,7 +21,9 @@ _REAL_HOME = "RELPIPE_REAL_HOME"
 
 
 @contextmanager
-def ray_session(address: str | None, min_cpus: int = 1, progress: Progress = SILENT) -> Iterator[None]:
+def ray_session(
+    address: str | None, min_cpus: int = 1, progress: Progress = SILENT
+) -> Iterator[None]:
     """Use the caller's Ray, the one at `address` or of `ray job submit`, or else a new one."""
     address = address or os.environ.get("RAY_ADDRESS")
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():

@@ -62,7 +62,9 @@ def _start(settings: Spark, progress: Progress) -> SparkSession:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
         if is_submitted and not conf.contains("spark.log.level"):
-            jvm.org.apache.logging.log4j.core.config.Configurator.reconfigure(jvm.java.net.URI(_QUIET))
+            jvm.org.apache.logging.log4j.core.config.Configurator.reconfigure(
+                jvm.java.net.URI(_QUIET)
+            )
     jars = load_delta(jvm, settings.jars, progress)
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *jars])))
     return SparkSession.builder.config(conf=conf).appName("relpipe").getOrCreate()
@@ -83,11 +85,15 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
     # The launcher's greetings are noise, unless it fails.
     with _captured_stderr() as output:
         try:
-            SparkContext._ensure_initialized(conf=SparkConf(False).setAll([*(launch | chosen).items()]))
+            SparkContext._ensure_initialized(
+                conf=SparkConf(False).setAll([*(launch | chosen).items()])
+            )
         except PySparkRuntimeError:
             output.seek(0)
             cause = " ".join(output.read(600).decode(errors="replace").split())
-            raise UserError(f"Spark did not start; it needs Java 17 or 21. Java said: {cause}") from None
+            raise UserError(
+                f"Spark did not start; it needs Java 17 or 21. Java said: {cause}"
+            ) from None
 
 
 @contextmanager
@@ -129,11 +135,12 @@ def _stop(spark: SparkSession) -> None:
 
 
 class Shipped:
-    """A file that Spark copies once to each executor. It needs a name that no other file has."""
+    """A file that Spark copies once to each executor. Files of one name must have one content."""
 
     def __init__(self, spark: SparkSession, file: Path) -> None:
-        spark.sparkContext.addFile(str(file))
         self.name = file.name
+        if not Path(self.local_path()).exists():
+            spark.sparkContext.addFile(file.as_uri())
 
     def local_path(self) -> str:
         return SparkFiles.get(self.name)

@@ -42,7 +42,9 @@ def read_rows(file: File, columns: Columns, required: int) -> Iterator[Row | Rej
 
 def _layout(sample: list[Line], columns: Columns, required: int) -> tuple[str, int, list[str]]:
     """The separator, the header's line (0 if none) and the column in each position."""
-    known = {_plain(name): column for column, others in columns.items() for name in (column, *others)}
+    known = {
+        _plain(name): column for column, others in columns.items() for name in (column, *others)
+    }
     needed = set(list(columns)[:required])
     for line in sample:
         for separator in _SEPARATORS:

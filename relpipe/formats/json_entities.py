@@ -35,5 +35,8 @@ def _entity(line: int, fields: dict[str, Any]) -> Entity:
     aliases = fields.get("aliases") or fields.get("alternatives") or []
     if not isinstance(aliases, list) or not all(isinstance(alias, str) for alias in aliases):
         raise ValueError("aliases must be a list of strings")
-    entity_id, name = required_text(fields, "id", "entity_id"), required_text(fields, "name", "label")
+    entity_id, name = (
+        required_text(fields, "id", "entity_id"),
+        required_text(fields, "name", "label"),
+    )
     return Entity(line, entity_id, name, aliases, optional_text(fields, "description"))

@@ -39,7 +39,9 @@ def read_documents(file: File) -> Iterator[Document | Reject]:
 
 
 def _document(opening: Line, body: list[str]) -> Document | Reject:
-    attributes = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening.text[:4096])}
+    attributes = {
+        key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening.text[:4096])
+    }
     if not attributes.get("id"):
         return Reject(opening.number, "<doc> has no id")
     title = attributes.get("title")

@@ -29,8 +29,6 @@ class Result(NamedTuple):
 
 def query(lake: Lake, sql: str) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""
-    if re.match(r"(?i)\s*(insert|update|delete|merge|truncate|drop|alter|create|copy)\b", sql):
-        raise UserError("relpipe sql only reads; the tables are written by the stages")
     engine = QueryBuilder()
     for table in TABLES:
         engine.register(table, lake.table(table))

@@ -15,13 +15,18 @@ def model_ids(lake: Lake) -> list[str]:
     return sorted(folder.name for folder in lake.models.glob("[0-9]*") if folder.is_dir())
 
 
+def preset_of(model_id: str) -> str:
+    """A model's id is the id of the run that trained it, then its preset."""
+    return model_id.split("-", 3)[-1]
+
+
 def model_folder(lake: Lake, name: str | None = None) -> Path:
     """The current model, the one with this id, or the newest of this preset."""
     ids = model_ids(lake)
     if not ids or not (lake.models / _POINTER).exists():
         raise UserError(f"{lake.root} has no model yet; run `relpipe train` first")
     name = name or (lake.models / _POINTER).read_text().strip()
-    matching = [model_id for model_id in ids if name in (model_id, model_id.split("-", 3)[-1])]
+    matching = [model_id for model_id in ids if name in (model_id, preset_of(model_id))]
     if not matching:
         raise UserError(f"{lake.models} has no model {name}; the newest are {', '.join(ids[-5:])}")
     return lake.models / matching[-1]

@@ -20,10 +20,14 @@ class Ranking(NamedTuple):
         ranked = np.flatnonzero(scores >= 0)
         ranked = ranked[np.argsort(-scores.ravel()[ranked], kind="stable")]
         pair, relation = np.divmod(ranked, scores.shape[1])
-        return cls(pair, relation, scores[pair, relation], labels[pair, relation], int(labels.sum()))
+        return cls(
+            pair, relation, scores[pair, relation], labels[pair, relation], int(labels.sum())
+        )
 
     def top(self, n: int) -> "Ranking":
-        return Ranking(self.pair[:n], self.relation[:n], self.score[:n], self.correct[:n], self.n_facts)
+        return Ranking(
+            self.pair[:n], self.relation[:n], self.score[:n], self.correct[:n], self.n_facts
+        )
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
         """Precision and recall after each place."""

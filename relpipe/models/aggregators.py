@@ -90,7 +90,9 @@ class Mean(Aggregator):
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         bags, classes = _examples(targets.labels)
-        return F.cross_entropy(merge(rows, targets.offsets).values[bags, 0], classes, reduction="sum")
+        return F.cross_entropy(
+            merge(rows, targets.offsets).values[bags, 0], classes, reduction="sum"
+        )
 
 
 class SelectiveAttention(Aggregator):
@@ -104,7 +106,9 @@ class SelectiveAttention(Aggregator):
 
     def statistics(self, encoded: Tensor) -> Statistics:
         weight = self.classifier.weight  # Its rows are also the queries.
-        attention, logits = F.linear(encoded, torch.cat([weight * self.diagonal, weight])).chunk(2, 1)
+        attention, logits = F.linear(encoded, torch.cat([weight * self.diagonal, weight])).chunk(
+            2, 1
+        )
         return Statistics(attention, (logits + self.classifier.bias)[:, None])
 
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
@@ -115,7 +119,9 @@ class SelectiveAttention(Aggregator):
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         bags, classes = _examples(targets.labels)
         instances, example = ranges(targets.offsets[bags], targets.offsets[bags + 1])
-        queried = Statistics(rows.attention[instances, classes[example], None], rows.values[instances])
+        queried = Statistics(
+            rows.attention[instances, classes[example], None], rows.values[instances]
+        )
         merged = merge(queried, F.pad(targets.offsets.diff()[bags].cumsum(0), (1, 0)))
         return F.cross_entropy(merged.values[:, 0], classes, reduction="sum")
 

@@ -23,7 +23,9 @@ class Instances(NamedTuple):
     def take(self, instances: np.ndarray) -> "Instances":
         """These instances, each with a copy of its sentence."""
         tokens, offsets = take_rows(self.offsets, self.sentence[instances])
-        return Instances(self.tokens[tokens], offsets, np.arange(len(instances)), self.spans[instances])
+        return Instances(
+            self.tokens[tokens], offsets, np.arange(len(instances)), self.spans[instances]
+        )
 
     def parts(self, n_tokens: int) -> Iterator["Instances"]:
         """Runs of instances with about `n_tokens` tokens among them. Sentences stay shared."""
@@ -33,7 +35,9 @@ class Instances(NamedTuple):
             sentence = self.sentence[first:stop]
             offsets = self.offsets[sentence[0] : sentence[-1] + 2]
             tokens = self.tokens[offsets[0] : offsets[-1]]
-            yield Instances(tokens, offsets - offsets[0], sentence - sentence[0], self.spans[first:stop])
+            yield Instances(
+                tokens, offsets - offsets[0], sentence - sentence[0], self.spans[first:stop]
+            )
 
     def hide_names(self, which: np.ndarray) -> "Instances":
         """Replace each entity with one placeholder token, in the instances marked in `which`."""
@@ -49,7 +53,9 @@ class Bags(NamedTuple):
 
     def take(self, bags: np.ndarray) -> "Bags":
         instances, offsets = take_rows(self.offsets, bags)
-        return Bags(self.instances.take(instances), offsets, self.labels[bags], self.n_sentences[bags])
+        return Bags(
+            self.instances.take(instances), offsets, self.labels[bags], self.n_sentences[bags]
+        )
 
     def take_sentences(self, limit: int, random: np.random.Generator) -> "Bags":
         """At most `limit` sentences of each bag, drawn at random."""
@@ -68,7 +74,9 @@ def concatenate(parts: Sequence[Bags]) -> Bags:
         Instances(
             np.concatenate([part.tokens for part in instances]),
             offsets_of(np.concatenate([np.diff(part.offsets) for part in instances])),
-            np.concatenate([p.sentence + first for p, first in zip(instances, first_sentences, strict=False)]),
+            np.concatenate(
+                [p.sentence + first for p, first in zip(instances, first_sentences, strict=False)]
+            ),
             np.concatenate([part.spans for part in instances]),
         ),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
@@ -79,7 +87,11 @@ def concatenate(parts: Sequence[Bags]) -> Bags:
 
 @njit(cache=True, nogil=True)
 def _hide_names(
-    tokens: np.ndarray, offsets: np.ndarray, sentence: np.ndarray, spans: np.ndarray, which: np.ndarray
+    tokens: np.ndarray,
+    offsets: np.ndarray,
+    sentence: np.ndarray,
+    spans: np.ndarray,
+    which: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     room = (offsets[sentence + 1] - offsets[sentence] + 1).sum()
     new_tokens, new_offsets = np.empty(room, tokens.dtype), np.zeros(len(spans) + 1, np.int64)

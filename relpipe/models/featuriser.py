@@ -41,7 +41,9 @@ class Featuriser:
         last_token = tokens.offsets[text.sentence + 1, None] - 1
         starts = np.minimum(np.searchsorted(tokens.end, spans[:, 0::2], "right"), last_token)
         ends = np.maximum(np.searchsorted(tokens.start, spans[:, 1::2]), starts + 1)
-        spans = np.stack([starts, ends], axis=2).reshape(-1, 4) - tokens.offsets[text.sentence, None]
+        spans = (
+            np.stack([starts, ends], axis=2).reshape(-1, 4) - tokens.offsets[text.sentence, None]
+        )
         instances = Instances(tokens.folded, tokens.offsets, text.sentence, spans.astype(np.int32))
         return instances.hide_names(np.ones(len(spans), bool)) if hide_names else instances
 
@@ -75,11 +77,15 @@ class SubwordFeaturiser(Featuriser):
 
     def cut(self, texts: Sequence[str]) -> Tokens:
         # The full stop gives even a text of characters that the tokenizer drops one token.
-        encodings = self._tokenizer.encode_batch([f"{text} ." for text in texts], add_special_tokens=False)
+        encodings = self._tokenizer.encode_batch(
+            [f"{text} ." for text in texts], add_special_tokens=False
+        )
         offsets = offsets_of([len(encoding) for encoding in encodings])
         text_starts = offsets_of([len(text) + 2 for text in texts])
         ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
-        spans = np.fromiter(chain.from_iterable(chain.from_iterable(e.offsets for e in encodings)), np.int64)
+        spans = np.fromiter(
+            chain.from_iterable(chain.from_iterable(e.offsets for e in encodings)), np.int64
+        )
         start, end = spans.reshape(-1, 2).T + text_starts[row_of_each_value(offsets)]
         keys, unused = ids + len(RESERVED_TOKENS), np.empty(0)
         return Tokens(text_starts, offsets, start, end, keys, keys, unused, unused)

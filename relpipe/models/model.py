@@ -58,7 +58,9 @@ class Card(BaseModel):
     def load(cls, folder: Path) -> "Card":
         fields = json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
         if fields["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{folder} has format version {fields['format_version']}; upgrade relpipe")
+            raise UserError(
+                f"{folder} has format version {fields['format_version']}; upgrade relpipe"
+            )
         return cls(**fields)
 
 
@@ -90,7 +92,9 @@ class Model:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        tensors = {_FEATURISER + name: torch.tensor(a) for name, a in self.featuriser.arrays().items()}
+        tensors = {
+            _FEATURISER + name: torch.tensor(a) for name, a in self.featuriser.arrays().items()
+        }
         tensors |= {"words": self.words, **self.network.state_dict()}
         save_file(tensors, folder / self.card.weights_file)
         (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
@@ -114,7 +118,9 @@ class Model:
     def probabilities(self, net: Net, bags: Bags) -> np.ndarray:
         """One net's view of whole bags: [bags, relations], or [bags, 1] for the coarse net."""
         aggregator, device = self.network.aggregator(net), self.words.device
-        offsets, n_sentences = (torch.as_tensor(a, device=device) for a in (bags.offsets, bags.n_sentences))
+        offsets, n_sentences = (
+            torch.as_tensor(a, device=device) for a in (bags.offsets, bags.n_sentences)
+        )
         merged = aggregator.merge(self.statistics(net, bags.instances), offsets)
         return aggregator.finish(merged, n_sentences).cpu().numpy()
 
@@ -130,6 +136,8 @@ class Model:
         scores = np.full((len(gate), len(self.card.relations)), TURNED_AWAY, np.float32)
         passed = np.flatnonzero(gate >= self.card.gate_threshold)
         if len(passed):
-            fine = self.probabilities("fine", bags if len(passed) == len(gate) else bags.take(passed))
+            fine = self.probabilities(
+                "fine", bags if len(passed) == len(gate) else bags.take(passed)
+            )
             scores[passed] = self.card.combined(fine, gate[passed])
         return scores

@@ -27,7 +27,9 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, n_relations: int) -> None:
         super().__init__()
         self.settings = settings
-        self.positions = nn.Parameter(torch.empty(2, 2 * settings.max_distance + 1, settings.position_dim))
+        self.positions = nn.Parameter(
+            torch.empty(2, 2 * settings.max_distance + 1, settings.position_dim)
+        )
         for table in self.positions.data:
             nn.init.xavier_uniform_(table)
         self.fine_encoder = Encoder(settings)
@@ -64,7 +66,9 @@ class Network(nn.Module):
             rows = self.statistics("coarse", Inputs.of(vectors, bags.instances))
             logits = self.coarse.logits(merge(rows, targets.offsets), targets.n_sentences)[:, 0]
             is_positive = targets.labels.amax(1) >= 0.5
-            loss = focal_loss(logits, is_positive, self.settings.focal_alpha, self.settings.focal_gamma)
+            loss = focal_loss(
+                logits, is_positive, self.settings.focal_alpha, self.settings.focal_gamma
+            )
             # Positives always pass, so that an untrained gate cannot starve the fine net.
             passes = is_positive | (logits.sigmoid() >= self.settings.gate_threshold)
             passes[0] = True  # DDP needs every parameter used on every rank.

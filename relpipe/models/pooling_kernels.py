@@ -27,9 +27,24 @@ def forward(
     whole_windows = _sum_windows(position_part)
     n_outputs = _longest(layout[1]) + window - 1
     for thread in prange(threads):
-        words, spare = np.empty((n_outputs, n_filters), np.float32), np.empty((2, n_filters), np.float32)
+        words, spare = (
+            np.empty((n_outputs, n_filters), np.float32),
+            np.empty((2, n_filters), np.float32),
+        )
         first, stop = thread * len(cuts) // threads, (thread + 1) * len(cuts) // threads
-        _pool(first, stop, word_part, position_part, whole_windows, layout, cuts, pooled, winners, words, spare)
+        _pool(
+            first,
+            stop,
+            word_part,
+            position_part,
+            whole_windows,
+            layout,
+            cuts,
+            pooled,
+            winners,
+            words,
+            spare,
+        )
 
 
 @njit(parallel=True, **_FAST)
@@ -93,7 +108,9 @@ def _pool(
     for i in range(first, stop):
         n = offsets[sentence[i] + 1] - offsets[sentence[i]]
         if i == first or sentence[i] != sentence[i - 1]:  # A sentence's pairs share this part.
-            _convolve_words(tokens[offsets[sentence[i]] : offsets[sentence[i] + 1]], word_part, words)
+            _convolve_words(
+                tokens[offsets[sentence[i]] : offsets[sentence[i] + 1]], word_part, words
+            )
         for piece in range(n_pieces):
             begin = cuts[i, piece - 1] if piece > 0 else 0
             end = min(cuts[i, piece] if piece < n_pieces - 1 else n + window, n + window - 1)
@@ -102,8 +119,12 @@ def _pool(
             if len(winners):
                 _fill(winners[i, piece], -1)
             for j in range(begin, end):
-                head = _position_row(j, n, spans[i, 0], spans[i, 1], position_part[0], whole_windows[0], spare[0])
-                tail = _position_row(j, n, spans[i, 2], spans[i, 3], position_part[1], whole_windows[1], spare[1])
+                head = _position_row(
+                    j, n, spans[i, 0], spans[i, 1], position_part[0], whole_windows[0], spare[0]
+                )
+                tail = _position_row(
+                    j, n, spans[i, 2], spans[i, 3], position_part[1], whole_windows[1], spare[1]
+                )
                 if len(winners):
                     _raise_and_note(best, winners[i, piece], words[j], head, tail, j)
                 else:
@@ -139,7 +160,13 @@ def _position_row(
 
 @njit(**_INNER)
 def _gather_rows(
-    i: int, layout: Layout, vectors: ndarray, positions: ndarray, window: int, rows: ndarray, d_rows: ndarray
+    i: int,
+    layout: Layout,
+    vectors: ndarray,
+    positions: ndarray,
+    window: int,
+    rows: ndarray,
+    d_rows: ndarray,
 ) -> None:
     """Lay out the padded input of instance i, so that any window is one contiguous stretch."""
     tokens, offsets, sentence, spans = layout
@@ -159,7 +186,13 @@ def _gather_rows(
 
 @njit(**_INNER)
 def _spread_gradient(
-    gradient: ndarray, winners: ndarray, filters: ndarray, d_filters: ndarray, width: int, rows: ndarray, d_rows: ndarray
+    gradient: ndarray,
+    winners: ndarray,
+    filters: ndarray,
+    d_filters: ndarray,
+    width: int,
+    rows: ndarray,
+    d_rows: ndarray,
 ) -> None:
     for f in range(len(filters)):
         for piece in range(len(gradient)):

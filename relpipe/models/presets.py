@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from relpipe.config import Config, Section, Share, first_problem
 from relpipe.errors import UserError
@@ -24,7 +31,7 @@ class Settings(Section):
     window: PositiveInt = 3
     name_features: NonNegativeInt = 0
     transformer: bool = False
-    transformer_config: dict[str, Any] = {}  # filled in from the pretrained model
+    transformer_config: dict[str, Any] = Field({})  # filled in from the pretrained model
     context: NonNegativeInt = 8
 
     gate_filters: NonNegativeInt = 0
@@ -47,15 +54,21 @@ class Settings(Section):
     dropout: float = Field(0.5, ge=0, le=0.95)
     word_dropout: Share = 0
     hide_names: Share = 0
+    adversarial: float = Field(0, ge=0)
+    whiten_vectors: bool = False
     min_word_count: PositiveInt = 2
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:
         if self.encoder == "none" and not (self.transformer or self.name_features):
             raise ValueError("encoder none needs a transformer or name_features")
-        reads_order = self.encoder != "sum" or self.name_features or self.transformer or self.hide_names
+        reads_order = (
+            self.encoder != "sum" or self.name_features or self.transformer or self.hide_names
+        )
         if self.tokens == "lexical" and reads_order:
-            raise ValueError("lexical tokens have no order or names, so they go with encoder sum alone")
+            raise ValueError(
+                "lexical tokens have no order or names, so they go with encoder sum alone"
+            )
         return self
 
 
@@ -77,13 +90,16 @@ _DEFAULT = {
     "name_features": 256,
     "gate_filters": 32,
     "gate_name_features": 64,
-    "gate_recall": 0.95,
+    "gate_recall": 0.92,
     "batch_size": 64,
     "learning_rate": 0.004,
     "weight_decay": 0.15,
     "dropout": 0.2,
     "word_dropout": 0.1,
     "hide_names": 0.2,
+    "sentences_per_step": 3,
+    "adversarial": 0.1,
+    "whiten_vectors": True,
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -102,12 +118,20 @@ PRESETS: dict[str, dict[str, Any]] = {
     | {
         "transformer": True,
         "word_learning_rate": 0,
-        "epochs": 2,
+        "epochs": 3,
+        "filters": 64,
+        "batch_size": 48,
+        "learning_rate": 0.002,
+        "weight_decay": 0.05,
+        "sentences_per_step": 2,
+        "word_dropout": 0.03,
+        "adversarial": 0,
+        "whiten_vectors": False,
     },
 }
 
 
-def settings_of(config: Config) -> Settings:
+def settings_of(config: Config, key: str = "model.settings") -> Settings:
     """The preset that the config names, with the config's changes to it."""
     if config.model.name not in PRESETS:
         raise UserError(f"model.name: no preset {config.model.name}; use {', '.join(PRESETS)}")
@@ -116,7 +140,7 @@ def settings_of(config: Config) -> Settings:
         return Settings(**PRESETS[config.model.name] | config.model.settings | epochs)
     except ValidationError as error:
         keys, cause = first_problem(error)
-        raise UserError(f"{'.'.join(('model.settings', *keys))}: {cause}") from None
+        raise UserError(f"{'.'.join((key, *keys))}: {cause}") from None
 
 
 def vector_source(config: Config) -> str:
@@ -124,7 +148,9 @@ def vector_source(config: Config) -> str:
     settings = settings_of(config)
     if settings.tokens == "lexical":
         return "none"
-    return config.model.pretrained if settings.transformer else config.model.vectors or DEFAULT_VECTORS
+    return (
+        config.model.pretrained if settings.transformer else config.model.vectors or DEFAULT_VECTORS
+    )
 
 
 def is_hugging_face(source: str) -> bool:

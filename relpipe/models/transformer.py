@@ -1,4 +1,4 @@
-"""A pretrained encoder that reads the text around a pair, with a marker on each side of each entity."""
+"""A pretrained encoder that reads the text around a pair, with marks around both entities."""
 
 import torch
 from torch import Tensor, nn
@@ -20,13 +20,17 @@ class Transformer(nn.Module):
         config = AutoConfig.for_model(**settings.transformer_config)
         self.pretrained = without_ends(AutoModel.from_config(config, dtype=torch.float32))
         self.pretrained.marks = nn.Parameter(torch.zeros(len(MARKS), settings.word_dim))
+        # The table is stored at the size that suits the convolutions.
+        self.table_scale = nn.Buffer(torch.ones(()))
         self.context, self.dim = settings.context, 3 * config.hidden_size
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         rows, lengths, marks = self._marked(inputs)
-        table = torch.cat([self.pretrained.marks, inputs.vectors])
+        table = torch.cat([self.pretrained.marks, inputs.vectors / self.table_scale])
         order = lengths.argsort(stable=True)
-        group = (lengths[order].cumsum(0) // _TOKENS_AT_ONCE[lengths.device.type]).unique(return_counts=True)[1]
+        group = (lengths[order].cumsum(0) // _TOKENS_AT_ONCE[lengths.device.type]).unique(
+            return_counts=True
+        )[1]
         encoded = []
         for some in order.split(group.tolist()):
             width = int(lengths[some].max())
@@ -53,12 +57,23 @@ class Transformer(nn.Module):
         # Sorting by these keys puts each mark next to its word: 3 * place + 1 is the word itself.
         n, device = len(first), first.device
         around = 3 * inputs.spans - torch.tensor([0, 1, 0, 1], device=device)
-        mark_keys = torch.cat([torch.full((n, 1), -1, device=device), 3 * (stop - first)[:, None], around], 1)
+        mark_keys = torch.cat(
+            [torch.full((n, 1), -1, device=device), 3 * (stop - first)[:, None], around], 1
+        )
         keys = torch.cat([mark_keys.flatten(), 3 * place[kept, 0] + 1])
-        owner = torch.cat([torch.arange(n, device=device).repeat_interleave(len(MARKS)), instance[kept]])
-        values = torch.cat([torch.arange(len(MARKS), device=device).repeat(n), inputs.tokens[token[kept]] + len(MARKS)])
+        owner = torch.cat(
+            [torch.arange(n, device=device).repeat_interleave(len(MARKS)), instance[kept]]
+        )
+        values = torch.cat(
+            [
+                torch.arange(len(MARKS), device=device).repeat(n),
+                inputs.tokens[token[kept]] + len(MARKS),
+            ]
+        )
         lengths = owner.bincount()
-        column = (owner * (keys.max() + 2) + keys).argsort(stable=True).argsort() - (lengths.cumsum(0) - lengths)[owner]
+        column = (owner * (keys.max() + 2) + keys).argsort(stable=True).argsort() - (
+            lengths.cumsum(0) - lengths
+        )[owner]
         rows = values.new_zeros(n, int(lengths.max()))
         rows[owner, column] = values
         return rows, lengths, column[: n * len(MARKS)].view(n, -1)[:, 0::2]

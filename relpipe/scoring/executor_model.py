@@ -47,4 +47,6 @@ def task_device() -> str:
 
 @lru_cache(maxsize=2)
 def _load(card: str, weights_file: str, device: str) -> Model:
-    return Model.from_weights(Card.model_validate_json(card), Path(weights_file)).to(torch.device(device))
+    return Model.from_weights(Card.model_validate_json(card), Path(weights_file)).to(
+        torch.device(device)
+    )

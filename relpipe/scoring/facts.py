@@ -25,7 +25,11 @@ def unite_corpora(found: DataFrame, sentences: DataFrame) -> DataFrame:
 
 
 def describe_facts(
-    facts: DataFrame, entities: DataFrame, triples: DataFrame, trained_pairs: DataFrame, model_id: str
+    facts: DataFrame,
+    entities: DataFrame,
+    triples: DataFrame,
+    trained_pairs: DataFrame,
+    model_id: str,
 ) -> DataFrame:
     for role in ("head", "tail"):
         names = entities.select("entity_id", "name").toDF(f"{role}_id", f"{role}_name")

@@ -22,7 +22,9 @@ _KEY_COLUMNS = "corpus string, head_id string, tail_id string"
 def gate_pairs(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
     """Each corpus's pairs, with `gate`: the coarse net's probability that the pair is not NA."""
     if not model.card.settings.gate_filters:
-        return instances(sentences).select(KEY).distinct().withColumn("gate", F.lit(1.0).cast("float"))
+        return (
+            instances(sentences).select(KEY).distinct().withColumn("gate", F.lit(1.0).cast("float"))
+        )
 
     def rows(scored: ScoredPairs) -> pa.Table:
         return scored.pairs.append_column("gate", pa.array(scored.scores[:, 0]))
@@ -42,14 +44,19 @@ def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
     return sentences.drop("pairs").join(kept, "sentence_id")
 
 
-def classify_pairs(sentences: DataFrame, passed: DataFrame, model: ExecutorModel, settings: Score) -> DataFrame:
+def classify_pairs(
+    sentences: DataFrame, passed: DataFrame, model: ExecutorModel, settings: Score
+) -> DataFrame:
     """Each corpus's facts among the pairs that passed the gate, with their best sentences."""
     card = model.card
 
     def rows(scored: ScoredPairs) -> pa.Table:
         scores = card.combined(scored.scores, scored.pairs["gate"].to_numpy())
         pair, relation = np.nonzero(scores >= settings.min_score)
-        weights, ids = scored.tally.weights[pair, relation], scored.tally.sentence_ids[pair, relation]
+        weights, ids = (
+            scored.tally.weights[pair, relation],
+            scored.tally.sentence_ids[pair, relation],
+        )
         found = weights >= 0
         best = pa.StructArray.from_arrays([ids[found], weights[found]], ["sentence_id", "weight"])
         return pa.table(
@@ -65,7 +72,9 @@ def classify_pairs(sentences: DataFrame, passed: DataFrame, model: ExecutorModel
         sentences = keep_pairs(sentences, passed)
     statistics = instance_statistics(sentences, model, "fine").join(passed, KEY)
     columns = "relation string, score float, best array<struct<sentence_id: long, weight: float>>"
-    return _merge_by_pair(statistics, model, "fine", settings.evidence_per_fact, rows, f"{_KEY_COLUMNS}, {columns}")
+    return _merge_by_pair(
+        statistics, model, "fine", settings.evidence_per_fact, rows, f"{_KEY_COLUMNS}, {columns}"
+    )
 
 
 def instance_statistics(sentences: DataFrame, model: ExecutorModel, net: Net) -> DataFrame:
@@ -76,7 +85,11 @@ def instance_statistics(sentences: DataFrame, model: ExecutorModel, net: Net) ->
     @F.pandas_udf("binary")  # type: ignore[call-overload]
     def statistics(texts: pd.Series, spans: pd.Series) -> pd.Series:
         offsets = offsets_of([len(numbers) // 4 for numbers in spans])
-        text = MarkedText(texts.tolist(), row_of_each_value(offsets), np.concatenate(spans.tolist()).reshape(-1, 4))
+        text = MarkedText(
+            texts.tolist(),
+            row_of_each_value(offsets),
+            np.concatenate(spans.tolist()).reshape(-1, 4),
+        )
         packed = model.on_task_device().packed_statistics(net, text)
         return pd.Series([rows.tobytes() for rows in np.split(packed, offsets[1:-1])])
 

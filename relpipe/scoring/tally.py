@@ -56,7 +56,9 @@ def score_pairs(
 
 def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
     column = batch["statistics"]
-    first, stop = np.frombuffer(column.buffers()[1], np.int32)[[column.offset, column.offset + len(column)]]
+    first, stop = np.frombuffer(column.buffers()[1], np.int32)[
+        [column.offset, column.offset + len(column)]
+    ]
     packed = np.frombuffer(column.buffers()[2][first:stop], np.float32).copy()
     statistics, alone = packed.reshape(len(column), -1), np.ones(len(column), np.int64)
     weights = _probabilities(statistics, alone, aggregator)[:, :, None]
@@ -64,22 +66,30 @@ def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
     return Tally(statistics, alone, weights, sentence_ids)
 
 
-def _merge(rows: pa.Table, tally: Tally, aggregator: Aggregator, kept: int) -> tuple[pa.Table, Tally]:
+def _merge(
+    rows: pa.Table, tally: Tally, aggregator: Aggregator, kept: int
+) -> tuple[pa.Table, Tally]:
     """Merge each run of rows that have the same key."""
     differs = [pc.not_equal(rows[key][1:], rows[key][:-1]).to_numpy() for key in KEY]
     offsets = np.flatnonzero(np.concatenate([[True], np.any(differs, axis=0), [True]]))
     statistics = aggregator.unpack(torch.from_numpy(tally.statistics))
     merged = aggregator.merge(statistics, torch.from_numpy(offsets)).packed().numpy()
     best = _best_sentences(tally.weights, tally.sentence_ids, offsets, kept)
-    return rows.take(offsets[:-1]), Tally(merged, np.add.reduceat(tally.n_sentences, offsets[:-1]), *best)
+    return rows.take(offsets[:-1]), Tally(
+        merged, np.add.reduceat(tally.n_sentences, offsets[:-1]), *best
+    )
 
 
 def _finish(pairs: pa.Table, tally: Tally, aggregator: Aggregator) -> ScoredPairs:
-    return ScoredPairs(pairs, _probabilities(tally.statistics, tally.n_sentences, aggregator), tally)
+    return ScoredPairs(
+        pairs, _probabilities(tally.statistics, tally.n_sentences, aggregator), tally
+    )
 
 
 @torch.inference_mode()
-def _probabilities(packed: np.ndarray, n_sentences: np.ndarray, aggregator: Aggregator) -> np.ndarray:
+def _probabilities(
+    packed: np.ndarray, n_sentences: np.ndarray, aggregator: Aggregator
+) -> np.ndarray:
     statistics = aggregator.unpack(torch.from_numpy(packed))
     return aggregator.finish(statistics, torch.from_numpy(n_sentences)).contiguous().numpy()
 
@@ -96,7 +106,10 @@ def _best_sentences(
         for row in range(offsets[run], offsets[run + 1]):
             for relation in range(n_relations):
                 for candidate in range(n_candidates):
-                    weight, sentence = weights[row, relation, candidate], sentence_ids[row, relation, candidate]
+                    weight, sentence = (
+                        weights[row, relation, candidate],
+                        sentence_ids[row, relation, candidate],
+                    )
                     place = kept
                     while place > 0 and best[run, relation, place - 1] < weight:
                         place -= 1

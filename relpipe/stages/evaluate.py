@@ -40,13 +40,17 @@ def evaluate(
     )
 
 
-def evaluations(config: Config, split: str | None, models: Sequence[str | None]) -> list[Evaluation]:
+def evaluations(
+    config: Config, split: str | None, models: Sequence[str | None]
+) -> list[Evaluation]:
     """Of each model on the same pairs. The split defaults to test, or to valid if there is none."""
     lake = Lake.open(config.lake)
     folders = [registry.model_folder(lake, name) for name in models]
     examples = Examples(lake, lake.version("examples"))
     split = split or ("test" if examples.count("test") else "valid")
-    held_out = HeldOut(examples, split, [folder / registry.TRAINED_PAIRS_FILE for folder in folders])
+    held_out = HeldOut(
+        examples, split, [folder / registry.TRAINED_PAIRS_FILE for folder in folders]
+    )
     return [Evaluation(Model.load(folder).to(best_device()), held_out) for folder in folders]
 
 

@@ -40,7 +40,9 @@ def score(config: Config, progress: Progress = SILENT) -> Run:
 
         with run.step("Fine net"):
             found = classify_pairs(sentences, passed, model, config.score).cache()
-            run.counts["facts_by_corpus"] = dict(map(tuple, found.groupBy("corpus").count().collect()))
+            run.counts["facts_by_corpus"] = dict(
+                map(tuple, found.groupBy("corpus").count().collect())
+            )
 
         with run.step("Writing facts"):
             facts = describe_facts(
@@ -50,6 +52,8 @@ def score(config: Config, progress: Progress = SILENT) -> Run:
                 tables.read_parquet(folder / registry.TRAINED_PAIRS_FILE),
                 model.card.model_id,
             )
-            tables.replace("evidence", gather_evidence(found, sentences, config.score.evidence_per_fact))
+            tables.replace(
+                "evidence", gather_evidence(found, sentences, config.score.evidence_per_fact)
+            )
             tables.replace("facts", facts)
     return run

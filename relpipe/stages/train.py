@@ -35,7 +35,11 @@ def train(config: Config, progress: Progress = SILENT) -> Run:
         examples.write_trained_pairs(best / registry.TRAINED_PAIRS_FILE)
         registry.publish(lake, best, card.model_id, card.name_index)
         bags_per_worker = [shard.n_bags for shard in plan.train]
-        run.counts |= {"bags_per_worker": bags_per_worker, "epochs": epochs, "best": card.validation}
+        run.counts |= {
+            "bags_per_worker": bags_per_worker,
+            "epochs": epochs,
+            "best": card.validation,
+        }
     return run
 
 

@@ -14,10 +14,11 @@ from relpipe.training.examples import Examples, marked_text
 
 _MAX_TOKENS = 30_000_000  # Passes are added until about this many have been read.
 _MAX_PASSES = 10
-_TYPICAL_SIZE = 0.6  # of one number in GloVe, which the presets' learning rates were chosen on
 
 
-def corpus_vectors(examples: Examples, dim: int, seed: int, max_words: int) -> tuple[np.ndarray, np.ndarray]:
+def corpus_vectors(
+    examples: Examples, dim: int, seed: int, max_words: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Word keys and their vectors."""
     from gensim.models import Word2Vec
 
@@ -26,8 +27,13 @@ def corpus_vectors(examples: Examples, dim: int, seed: int, max_words: int) -> t
         with file.open("w") as lines:
             for texts in _texts(examples):
                 tokens = tokenise(texts)
-                keys = pa.LargeListArray.from_arrays(tokens.offsets, pa.array(tokens.folded).cast(pa.string()))
-                lines.write("\n".join(pc.binary_join(keys.cast(pa.list_(pa.string())), " ").to_pylist()) + "\n")
+                keys = pa.LargeListArray.from_arrays(
+                    tokens.offsets, pa.array(tokens.folded).cast(pa.string())
+                )
+                lines.write(
+                    "\n".join(pc.binary_join(keys.cast(pa.list_(pa.string())), " ").to_pylist())
+                    + "\n"
+                )
                 n_tokens += len(tokens.folded)
                 if n_tokens >= _MAX_TOKENS:
                     break
@@ -41,12 +47,7 @@ def corpus_vectors(examples: Examples, dim: int, seed: int, max_words: int) -> t
             seed=seed,
             workers=1,  # With more, the same seed gives other vectors.
         ).wv
-    return np.array(learnt.index_to_key, np.int64), rescale(learnt.vectors)
-
-
-def rescale(vectors: np.ndarray) -> np.ndarray:
-    centred = vectors - vectors.mean(axis=0)
-    return centred * (_TYPICAL_SIZE / centred.std())
+    return np.array(learnt.index_to_key, np.int64), learnt.vectors
 
 
 def _texts(examples: Examples) -> Iterator[list[str]]:

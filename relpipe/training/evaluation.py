@@ -13,6 +13,7 @@ from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
 from relpipe.models.model import Model
 from relpipe.training.held_out import HeldOut, Truth
+from relpipe.training.names_baseline import names_only, train_names_baseline
 
 
 @dataclass
@@ -30,7 +31,9 @@ class Evaluation:
 
     @cached_property
     def resampled_aucs(self) -> np.ndarray:
-        return np.array([draw.auc() for draw in resampled(self.ranking, self.held_out.truth.labels.sum(1))])
+        return np.array(
+            [draw.auc() for draw in resampled(self.ranking, self.held_out.truth.labels.sum(1))]
+        )
 
     def headline(self) -> dict[str, Any]:
         """What the SHTCNN paper reports, with intervals."""
@@ -51,45 +54,71 @@ class Evaluation:
         """Whether the facts come from the text."""
         held_out, truth = self.held_out, self.held_out.truth
         train = Truth.read(held_out.examples, "train", held_out.relations)
-        by_names = baselines.names_only(train.pairs, train.labels, truth.pairs)
         by_count = baselines.co_occurrence(train.n_sentences, train.labels, truth.n_sentences)
         return {
-            "auc_names_hidden": held_out.ranking(held_out.scores(self.model, hide_names=True)).auc(),
-            "auc_new_sentences": held_out.ranking(self.scores, held_out.has_only_new_sentences).auc(),
+            "auc_names_hidden": held_out.ranking(
+                held_out.scores(self.model, hide_names=True)
+            ).auc(),
+            "auc_new_sentences": held_out.ranking(
+                self.scores, held_out.has_only_new_sentences
+            ).auc(),
             "pairs_with_new_sentences": int(held_out.has_only_new_sentences.sum()),
-            "auc_names_only_baseline": held_out.ranking(by_names).auc(),
+            "auc_names_only_baseline": self._auc_from_names(),
             "auc_co_occurrence_baseline": held_out.ranking(by_count).auc(),
         }
 
     def gate(self) -> dict[str, float]:
         passed, is_positive = (self.scores >= 0).any(1), self.held_out.truth.labels.any(1)
-        return {"gate_passed": float(passed.mean()), "gate_recall": float(passed[is_positive].mean())}
+        return {
+            "gate_passed": float(passed.mean()),
+            "gate_recall": float(passed[is_positive].mean()),
+        }
 
     def auc_without_gate(self) -> float:
-        open_gate = replace(self.model, card=self.model.card.model_copy(update={"gate_threshold": 0}))
+        open_gate = replace(
+            self.model, card=self.model.card.model_copy(update={"gate_threshold": 0})
+        )
         return self.held_out.ranking(self.held_out.scores(open_gate)).auc()
 
     def per_relation(self) -> dict[str, dict[str, float]]:
         labels, figures = self.held_out.truth.labels, {}
         for column, relation in enumerate(self.held_out.relations):
             ranking = Ranking.of(self.scores[:, [column]], labels[:, [column]])
-            figures[relation] = {"facts": ranking.n_facts, "auc": ranking.auc(), "best_f1": ranking.best_f1()}
+            figures[relation] = {
+                "facts": ranking.n_facts,
+                "auc": ranking.auc(),
+                "best_f1": ranking.best_f1(),
+            }
         return figures
 
     def predictions(self) -> Iterator[dict[str, Any]]:
         pairs, relations = self.held_out.truth.pairs.tolist(), self.held_out.relations
-        for pair, relation, score in zip(*(array.tolist() for array in self.ranking[:3]), strict=True):
+        for pair, relation, score in zip(
+            *(array.tolist() for array in self.ranking[:3]), strict=True
+        ):
             head_id, tail_id = pairs[pair]
-            yield {"head_id": head_id, "tail_id": tail_id, "relation": relations[relation], "score": score}
+            yield {
+                "head_id": head_id,
+                "tail_id": tail_id,
+                "relation": relations[relation],
+                "score": score,
+            }
+
+    def _auc_from_names(self) -> float | None:
+        if self.model.card.settings.tokens == "lexical":  # These models have no word vectors.
+            return None
+        baseline = train_names_baseline(self.held_out.examples, self.model)
+        return self.held_out.ranking(self.held_out.scores(baseline, change=names_only)).auc()
 
     def _from_a_few_sentences(self, limit: int) -> np.ndarray:
+        """Scores from at most `limit` sentences of each bag that has more than one."""
         random = np.random.default_rng(limit)
 
         def cut_down(bags: Bags) -> Bags:
             n_sentences = np.minimum(bags.n_sentences, limit)
             return bags.take_sentences(limit, random)._replace(n_sentences=n_sentences)
 
-        return self.held_out.scores(self.model, change=cut_down)
+        return self.held_out.scores(self.model, change=cut_down, min_sentences=2)
 
     def _precision_at(self, scores: np.ndarray) -> dict[str, Any]:
         """On the pairs that have more than one sentence, as Lin et al. 2016 do."""

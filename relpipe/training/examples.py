@@ -64,7 +64,10 @@ def label_matrix(batch: pa.RecordBatch, relations: Sequence[str]) -> np.ndarray:
 
 
 def featurised(
-    batch: pa.RecordBatch, featuriser: Featuriser, relations: Sequence[str], hide_names: bool = False
+    batch: pa.RecordBatch,
+    featuriser: Featuriser,
+    relations: Sequence[str],
+    hide_names: bool = False,
 ) -> Bags:
     return Bags(
         featuriser(marked_text(batch), hide_names),

@@ -35,7 +35,10 @@ def untrained_model(
         from relpipe.training.hugging_face import Pretrained  # an optional extra
 
         pretrained = Pretrained(source, progress)
-        featuriser, words = pretrained.featuriser(), pretrained.words(rescaled=not settings.transformer)
+        featuriser, words = (
+            pretrained.featuriser(),
+            pretrained.words(settings),
+        )
         settings = settings.model_copy(update=pretrained.settings(settings))
     else:
         featuriser, words = initial_words(examples, settings, source, config.seed)

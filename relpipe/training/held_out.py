@@ -43,7 +43,9 @@ class HeldOut:
         self.examples, self.split = examples, split
         self.relations = sorted({*examples.relations("train"), *examples.relations(split)})
         stored = Truth.read(examples, split, self.relations)
-        trained = {frozenset(pair) for file in trained_pairs for pair in _pairs(pq.read_table(file))}
+        trained = {
+            frozenset(pair) for file in trained_pairs for pair in _pairs(pq.read_table(file))
+        }
         by_id = np.lexsort(stored.pairs.T[::-1])
         self._rows = by_id[[frozenset(pair) not in trained for pair in stored.pairs[by_id]]]
         self.n_trained_on = len(by_id) - len(self._rows)
@@ -52,14 +54,23 @@ class HeldOut:
             raise UserError(f"the {split} split holds no fact to evaluate on")
 
     def scores(
-        self, model: Model, hide_names: bool = False, change: Callable[[Bags], Bags] = lambda bags: bags
+        self,
+        model: Model,
+        hide_names: bool = False,
+        change: Callable[[Bags], Bags] = lambda bags: bags,
+        min_sentences: int = 1,
     ) -> np.ndarray:
         """[bags, relations]. The model is given no labels."""
-        parts = [
-            model.score(change(featurised(batch, model.featuriser, [], hide_names)))
-            for batch in self.examples.batches(self.split)
-        ]
-        scores = np.pad(np.concatenate(parts)[self._rows], ((0, 0), (0, 1)), constant_values=TURNED_AWAY)
+        parts = []
+        for batch in self.examples.batches(self.split):
+            parts.append(np.full((len(batch), len(model.card.relations)), TURNED_AWAY, np.float32))
+            wanted = np.flatnonzero(batch["n_sentences"].to_numpy() >= min_sentences)
+            if len(wanted):
+                bags = featurised(batch.take(wanted), model.featuriser, [], hide_names)
+                parts[-1][wanted] = model.score(change(bags))
+        scores = np.pad(
+            np.concatenate(parts)[self._rows], ((0, 0), (0, 1)), constant_values=TURNED_AWAY
+        )
         column = {relation: number for number, relation in enumerate(model.card.relations)}
         return scores[:, [column.get(relation, -1) for relation in self.relations]]
 
@@ -84,7 +95,10 @@ class HeldOut:
 
     def _sentence_ids(self, split: str) -> list[tuple[np.ndarray, np.ndarray]]:
         columns = (batch["sentences"] for batch in self.examples.batches(split, ["sentences"]))
-        return [(c.flatten().field("sentence_id").to_numpy(), c.value_lengths().to_numpy()) for c in columns]
+        return [
+            (c.flatten().field("sentence_id").to_numpy(), c.value_lengths().to_numpy())
+            for c in columns
+        ]
 
 
 def _pairs(table: pa.Table) -> np.ndarray:

@@ -14,7 +14,7 @@ from relpipe.models.featuriser import SubwordFeaturiser
 from relpipe.models.presets import Settings
 from relpipe.models.transformer import without_ends
 from relpipe.progress import Progress
-from relpipe.training.corpus_vectors import rescale
+from relpipe.training.word_table import scale_to_typical_length, whitened
 
 
 class Pretrained:
@@ -24,24 +24,31 @@ class Pretrained:
         try:
             if not Path(source).is_dir() and not try_to_load_from_cache(source, "config.json"):
                 progress.note(f"Downloading {source} from Hugging Face, once")
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
+            )
             self.encoder = transformers.AutoModel.from_pretrained(
                 source, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
             )
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
-            raise UserError(f"{source} is neither a file nor a Hugging Face model: {cause}") from None
+            raise UserError(
+                f"{source} is neither a file nor a Hugging Face model: {cause}"
+            ) from None
         self.table = self.encoder.get_input_embeddings().weight.detach()
+        self.scale = scale_to_typical_length(self.table.numpy())
 
     def featuriser(self) -> SubwordFeaturiser:
         definition = np.frombuffer(self.tokenizer.backend_tokenizer.to_str().encode(), np.uint8)
         return SubwordFeaturiser(np.arange(len(RESERVED_TOKENS) + len(self.table)), definition)
 
-    def words(self, rescaled: bool) -> torch.Tensor:
+    def words(self, settings: Settings) -> torch.Tensor:
         """A hidden or dropped word starts as the mask token."""
         masks = self.table[[self.tokenizer.mask_token_id or 0] * len(RESERVED_TOKENS)]
         words = torch.cat([masks, self.table])
-        return torch.from_numpy(rescale(words.numpy())) if rescaled else words
+        if settings.whiten_vectors and not settings.transformer:
+            return torch.from_numpy(whitened(words.numpy()))
+        return words * self.scale
 
     def settings(self, given: Settings) -> dict[str, Any]:
         config = self.encoder.config.to_diff_dict() | given.transformer_config
@@ -50,10 +57,15 @@ class Pretrained:
     def copy_into(self, transformer: Any) -> None:
         opening, closing = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         if opening is None or closing is None:
-            raise UserError("model.pretrained must be an encoder like BERT, with start and end tokens")
+            raise UserError(
+                "model.pretrained must be an encoder like BERT, with start and end tokens"
+            )
         # Punctuation that the model knows works better as a marker than a new token does.
         head, tail = (self.tokenizer.encode(mark, add_special_tokens=False)[-1] for mark in "@#")
         marks = self.table[[opening, closing, head, head, tail, tail]]
+        transformer.table_scale.fill_(self.scale)
         weights = without_ends(self.encoder).state_dict() | {"marks": marks}
         # A smaller `num_hidden_layers` in the settings keeps only the first layers.
-        transformer.pretrained.load_state_dict({name: weights[name] for name in transformer.pretrained.state_dict()})
+        transformer.pretrained.load_state_dict(
+            {name: weights[name] for name in transformer.pretrained.state_dict()}
+        )

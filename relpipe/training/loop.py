@@ -14,8 +14,8 @@ from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
 from relpipe.models.model import Model
 from relpipe.training import collectives
-from relpipe.training.shard_reader import read_shard
 from relpipe.training.plan import Plan, Shard
+from relpipe.training.shard_reader import read_shard
 from relpipe.training.shards import in_groups
 from relpipe.training.step import Stepper
 
@@ -52,7 +52,9 @@ def fit(
 
         mean_loss = float(np.mean(collectives.gather(loss.item()))) / steps
         if not math.isfinite(mean_loss):
-            raise UserError(f"the loss became {mean_loss} in epoch {epoch}; lower the learning rates")
+            raise UserError(
+                f"the loss became {mean_loss} in epoch {epoch}; lower the learning rates"
+            )
         metrics = {"epoch": epoch, "loss": mean_loss} | validate(model, plan.valid[rank])
         model.card.validation = metrics
         if metrics["auc"] is None or metrics["auc"] >= best_auc:
@@ -81,7 +83,9 @@ def validate(model: Model, shard: Shard) -> dict[str, float | None]:
         return {"auc": None}
     if model.network.has_gate and settings.gate_recall is not None:
         model.card.gate_threshold = float(np.quantile(gate[is_positive], 1 - settings.gate_recall))
-    scores = everyones([model.score(bags, part[0]) for bags, part in zip(batches(), gated, strict=True)])
+    scores = everyones(
+        [model.score(bags, part[0]) for bags, part in zip(batches(), gated, strict=True)]
+    )
     passed = gate >= model.card.gate_threshold
     return {
         "auc": Ranking.of(scores, labels).auc(),

@@ -33,7 +33,11 @@ def train_on_ray(
     scaling = _scaling(settings)
     trainer = TorchTrainer(
         _work,
-        train_loop_config={"plan": plan, "status": status, "threads": scaling.resources_per_worker["CPU"]},
+        train_loop_config={
+            "plan": plan,
+            "status": status,
+            "threads": scaling.resources_per_worker["CPU"],
+        },
         scaling_config=scaling,
         torch_config=_MeetInFile(file=folder / "rendezvous") if is_embedded() else TorchConfig(),
         run_config=ray.train.RunConfig(
@@ -64,7 +68,14 @@ class _MeetInFile(TorchConfig):
                 kind = "nccl" if workers.get_resources_per_worker().get("GPU") else "gloo"
                 size, url = len(workers), config.file.as_uri()
                 join = torch.distributed.init_process_group
-                ray.get([workers.execute_single_async(rank, join, kind, url, rank=rank, world_size=size) for rank in range(size)])
+                ray.get(
+                    [
+                        workers.execute_single_async(
+                            rank, join, kind, url, rank=rank, world_size=size
+                        )
+                        for rank in range(size)
+                    ]
+                )
 
         return Backend
 

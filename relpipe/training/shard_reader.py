@@ -25,7 +25,9 @@ def read_shard(shard: Shard, random: np.random.Generator | None = None) -> Itera
     for first in range(0, len(order), _FILES_PER_READER):
         urls = sorted(f"file://{shard.files[i]}" for i in order[first : first + _FILES_PER_READER])
         # With several workers, row groups would come in no fixed order.
-        with make_batch_reader(urls, workers_count=1, shuffle_row_groups=False, results_queue_size=2) as reader:
+        with make_batch_reader(
+            urls, workers_count=1, shuffle_row_groups=False, results_queue_size=2
+        ) as reader:
             for columns in reader:
                 rows = slice(None) if random is None else random.permutation(len(columns.size))
                 yield decode({name: column[rows] for name, column in columns._asdict().items()})

@@ -48,11 +48,15 @@ def in_groups(parts: Iterable[Bags], size: int) -> Iterator[Bags]:
 
 
 def decode(columns: Mapping[str, np.ndarray]) -> Bags:
-    tokens, sentences = (np.frombuffer(bytearray().join(columns[c]), np.int32) for c in ("tokens", "sentences"))
+    tokens, sentences = (
+        np.frombuffer(bytearray().join(columns[c]), np.int32) for c in ("tokens", "sentences")
+    )
     sentences = sentences.reshape(-1, _SENTENCE_FIELDS)
     labels = np.frombuffer(bytearray().join(columns["labels"]), np.uint8) / np.float32(255)
     return Bags(
-        Instances(tokens, offsets_of(sentences[:, 0]), np.arange(len(sentences)), sentences[:, 1:].copy()),
+        Instances(
+            tokens, offsets_of(sentences[:, 0]), np.arange(len(sentences)), sentences[:, 1:].copy()
+        ),
         offsets_of(columns["size"]),
         labels.reshape(len(columns["size"]), -1),
         np.array(columns["n_sentences"]),
@@ -67,7 +71,9 @@ def _encode(bags: Bags) -> pa.Table:
         {
             "tokens": _binary(instances.tokens.astype(np.int32), instances.offsets[bags.offsets]),
             "sentences": _binary(sentences, bags.offsets),
-            "labels": _binary(np.round(bags.labels * 255).astype(np.uint8), np.arange(len(bags.offsets))),
+            "labels": _binary(
+                np.round(bags.labels * 255).astype(np.uint8), np.arange(len(bags.offsets))
+            ),
             "size": np.diff(bags.offsets),
             "n_sentences": bags.n_sentences,
         }

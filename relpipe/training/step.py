@@ -1,10 +1,11 @@
 """One training step: the dense parameters through DDP, and only the words that the batch used."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from relpipe.models.batch import RESERVED_TOKENS, UNKNOWN, Bags
@@ -20,30 +21,45 @@ class Stepper:
     def __init__(self, model: Model, total_steps: int) -> None:
         self.model, self.settings, self.total_steps = model, model.card.settings, total_steps
         self.steps = 0
-        self.network: nn.Module = model.network
-        if collectives.world_size() > 1:
-            self.network = DistributedDataParallel(model.network)
+        is_parallel = collectives.world_size() > 1
+        self.parallel = DistributedDataParallel(model.network) if is_parallel else None
         is_adam = self.settings.optimiser == "adam"
         groups = defaultdict(list)
         for name, parameter in model.network.named_parameters():
             is_pretrained = ".pretrained." in name
-            rate = self.settings.transformer_learning_rate if is_pretrained else self.settings.learning_rate
+            rate = (
+                self.settings.transformer_learning_rate
+                if is_pretrained
+                else self.settings.learning_rate
+            )
             groups[rate, self.settings.weight_decay if parameter.ndim > 1 else 0].append(parameter)
         self.optimiser = (torch.optim.AdamW if is_adam else torch.optim.SGD)(
-            [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+            [
+                {"params": group, "peak": rate, "weight_decay": decay}
+                for (rate, decay), group in groups.items()
+            ],
             fused=True,
         )
         # Adam's two moments for each word, side by side so that one lookup fetches both.
         needs_moments = is_adam and self.settings.word_learning_rate > 0
-        self.moments = model.words.new_zeros(len(model.words), 2, model.words.shape[1]) if needs_moments else None
+        self.moments = (
+            model.words.new_zeros(len(model.words), 2, model.words.shape[1])
+            if needs_moments
+            else None
+        )
 
     def __call__(self, bags: Bags, random: np.random.Generator) -> Tensor:
         """Update the model, and give the mean loss per bag."""
         bags = augmented(bags, self.settings, random)
         rows, vectors, renumbered = look_up(self.model.words, bags.instances)
-        vectors.requires_grad_(self.settings.word_learning_rate > 0)
-        loss = self.network(vectors, bags._replace(instances=renumbered)) / len(bags.labels)
-        loss.backward()
+        bags = bags._replace(instances=renumbered)
+        vectors.requires_grad_(self.settings.word_learning_rate > 0 or self.settings.adversarial > 0)
+        loss = self._backward(vectors, bags, is_last=not self.settings.adversarial)
+        if self.settings.adversarial:
+            # Learn the batch again with its words moved the way that hurts most (Miyato et al. 2017).
+            assert vectors.grad is not None
+            size = self.settings.adversarial * len(rows) ** 0.5
+            self._backward(vectors + vectors.grad * (size / (vectors.grad.norm() + 1e-12)), bags, is_last=True)
 
         self.steps += 1
         pace = self._pace()
@@ -51,10 +67,19 @@ class Stepper:
             group["lr"] = pace * group["peak"]
         self.optimiser.step()
         self.optimiser.zero_grad()
-        if vectors.grad is not None:
+        if vectors.grad is not None and self.settings.word_learning_rate > 0:
             rows, gradients = collectives.mean_row_gradients(rows, vectors.grad)
-            change = self._word_directions(rows, gradients).mul_(-pace * self.settings.word_learning_rate)
+            change = self._word_directions(rows, gradients).mul_(
+                -pace * self.settings.word_learning_rate
+            )
             self.model.words.index_add_(0, rows, change)
+        return loss
+
+    def _backward(self, vectors: Tensor, bags: Bags, is_last: bool) -> Tensor:
+        """Add to the gradients. Workers exchange them only after a step's last pass."""
+        with nullcontext() if is_last or self.parallel is None else self.parallel.no_sync():
+            loss = (self.parallel or self.model.network)(vectors, bags) / len(bags.labels)
+            loss.backward()
         return loss.detach()
 
     def _pace(self) -> float:

@@ -19,6 +19,7 @@ MAX_WORDS = 500_000
 """Taken from the training text, and as many again from the top of a vectors file."""
 
 _UNKNOWN_SCALE = 0.05
+_TYPICAL_LENGTH = 4.25  # of a GloVe vector, which the presets' learning rates were chosen on
 
 
 def initial_words(
@@ -36,10 +37,24 @@ def initial_words(
         keys, pretrained = corpus_vectors(examples, settings.word_dim, seed, MAX_WORDS)
     else:
         keys, pretrained = _from_file(source)
+    if settings.whiten_vectors and len(keys):
+        pretrained = whitened(pretrained)
     featuriser = kind(pd.unique(np.concatenate([RESERVED_TOKENS, counted, keys])))
     words = torch.randn(len(featuriser.vocabulary), pretrained.shape[1]) * _UNKNOWN_SCALE
     words.numpy()[featuriser.rows(keys)] = pretrained
     return featuriser, words
+
+
+def whitened(vectors: np.ndarray) -> np.ndarray:
+    """Centred, with the same spread in every direction, so that no few directions drown the rest."""
+    centred = vectors - vectors.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    even = centred @ (axes / np.sqrt(variances + 1e-4 * variances.mean()))
+    return even * scale_to_typical_length(even)
+
+
+def scale_to_typical_length(vectors: np.ndarray) -> float:
+    return float(_TYPICAL_LENGTH / np.sqrt(np.square(vectors).sum(axis=1).mean()))
 
 
 def frequent_keys(examples: Examples, featuriser: Featuriser, min_count: int) -> np.ndarray:

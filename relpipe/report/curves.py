@@ -1,0 +1,37 @@
+"""Precision-recall curves as a picture."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from relpipe.errors import UserError
+from relpipe.metrics.ranking import Ranking
+
+_SMOOTH_FROM = 10  # Precision over fewer true facts than this is only noise.
+
+
+def draw_curves(rankings: Mapping[str, Ranking], title: str, file: Path) -> None:
+    """The file's suffix chooses the format: .png, .svg or .pdf."""
+    figure = Figure(figsize=(8.5, 5), layout="constrained")
+    axes = figure.subplots()
+    for number, (name, ranking) in enumerate(rankings.items()):
+        precision, recall = ranking.curve()
+        hits = np.flatnonzero(ranking.correct)
+        hits = hits[min(_SMOOTH_FROM, len(hits) // 10) :]
+        style = {
+            "linestyle": "-" if number < 7 else "--",
+            "linewidth": 1.4,
+            "color": f"C{number % 7}",
+        }
+        axes.plot(recall[hits], precision[hits], label=f"{name}  {ranking.auc():.3f}", **style)
+    axes.set(xlim=(0, 1), ylim=(0, 1.01), xlabel="Recall", ylabel="Precision", title=title)
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(title="Model and AUC", loc="outside right upper", frameon=False)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(file, dpi=110)
+    except (OSError, ValueError) as error:
+        raise UserError(f"{file} cannot be written: {error}") from None

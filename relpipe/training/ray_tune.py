@@ -1,0 +1,84 @@
+"""Searching a preset's settings with Ray Tune. Trials see the validation split, and never test."""
+
+import logging
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ray
+import torch
+from ray import tune
+from ray.tune.search.basic_variant import BasicVariantGenerator
+
+from relpipe.config import Config, Range
+from relpipe.engines.ray import restore_home
+from relpipe.errors import UserError
+from relpipe.models.model import best_device
+from relpipe.models.presets import settings_of
+from relpipe.progress import Progress
+from relpipe.training.examples import Examples
+from relpipe.training.export import export_plan, untrained_model
+from relpipe.training.loop import fit
+
+
+class Trial(NamedTuple):
+    settings: dict[str, Any]
+    auc: float | None  # on validation
+    error: str | None
+
+
+def search(examples: Examples, config: Config, folder: Path, progress: Progress) -> list[Trial]:
+    """Random search. The first trial is the config's own settings, as the figure to beat."""
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
+    own = settings_of(config).model_dump(include=set(config.tune.space))
+    space = {name: _sampler(values) for name, values in config.tune.space.items()}
+    use_gpu = config.train.device != "cpu" and ray.cluster_resources().get("GPU", 0) > 0
+    trials: dict[str, Trial] = {}
+
+    class Record(tune.Callback):
+        def on_trial_result(self, trial: Any, result: dict[str, Any], **_: Any) -> None:
+            trials[trial.trial_id] = Trial(trial.config, result["auc"], result["refusal"])
+            progress.advance(len(trials), config.tune.trials)
+
+    def run_trial(settings: dict[str, Any]) -> dict[str, Any]:
+        restore_home()
+        torch.set_num_threads(1)
+        try:
+            return {
+                "auc": _best_auc(examples, config.with_settings(settings), folder),
+                "refusal": None,
+            }
+        except UserError as error:  # Such as a learning rate at which the loss overflows.
+            return {"auc": None, "refusal": str(error)}
+
+    results = tune.Tuner(
+        tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
+        param_space=space,
+        tune_config=tune.TuneConfig(
+            num_samples=config.tune.trials,
+            search_alg=BasicVariantGenerator([own], random_state=config.seed),
+        ),
+        run_config=tune.RunConfig(
+            name="trials", storage_path=str(folder), verbose=0, callbacks=[Record()]
+        ),
+    ).fit()
+    if results.errors:
+        raise results.errors[0]
+    return [trials[trial_id] for trial_id in sorted(trials)]
+
+
+def _best_auc(examples: Examples, config: Config, folder: Path) -> float:
+    alone = config.model_copy(update={"train": config.train.model_copy(update={"workers": 1})})
+    model = untrained_model(examples, alone, "trial")
+    with tempfile.TemporaryDirectory(dir=folder) as shards:
+        plan = export_plan(examples, model, alone, Path(shards))
+        aucs = [epoch.metrics["auc"] for epoch in fit(model.to(best_device()), plan)]
+    if None in aucs:
+        raise UserError("the validation split has too few facts to compare settings on")
+    return max(aucs)
+
+
+def _sampler(values: Range | list[Any]) -> Any:
+    if isinstance(values, list):
+        return tune.choice(values)
+    return (tune.loguniform if values.log else tune.uniform)(values.min, values.max)

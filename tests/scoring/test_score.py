@@ -1,0 +1,74 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, last_counts, sql
+
+from relpipe.config import Score, load_config
+from relpipe.lake import registry
+from relpipe.lake.tables import Lake
+from relpipe.models.model import Model
+from relpipe.scoring.executor_model import ExecutorModel
+from relpipe.scoring.nets import classify_pairs, gate_pairs
+from relpipe.stages.score import score
+from relpipe.training.examples import Examples, featurised
+
+pytestmark = [pytest.mark.spark, pytest.mark.ray]
+
+
+def rows(folder):
+    return [sorted(sql(folder, f"SELECT * FROM {table}")) for table in ("facts", "evidence")]
+
+
+@pytest.mark.parametrize("partitions", [1, 5])
+def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
+    spark, demo_run, partitions
+):
+    lake = Lake(demo_run[0] / "lake")
+    folder, expected = registry.model_folder(lake), {}
+    model = Model.load(folder)
+    for split in ("train", "valid", "test"):
+        for batch in Examples(lake, 1).batches(split):
+            for bag, scores in zip(
+                batch.to_pylist(), model.score(featurised(batch, model.featuriser, [])), strict=True
+            ):
+                for relation, value in zip(model.card.relations, scores, strict=True):
+                    if value > 0:
+                        expected[bag["head_id"], relation, bag["tail_id"]] = value
+
+    sentences = spark.read.format("delta").load(lake.path("sentences")).repartition(partitions)
+    shipped = ExecutorModel(spark, folder)
+    passed = gate_pairs(sentences, shipped).filter(f"gate >= {model.card.gate_threshold}")
+    found = classify_pairs(sentences, passed, shipped, Score(min_score=1e-40)).collect()
+    assert {(r.head_id, r.relation, r.tail_id): r.score for r in found} == pytest.approx(
+        expected, abs=1e-5
+    )
+
+
+def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_them(spark, demo):
+    before = sql(demo, "SELECT head_id, relation, tail_id FROM facts")
+    text = "Cusco is the capital of Ghana. Paris is a long way from France."
+    (demo / "news.jsonl").write_text(json.dumps({"id": "france", "text": text}))
+    programs = Path(sys.executable).parent
+    submit = [
+        programs / "spark-submit",
+        ROOT / "jobs/score.py",
+        "score.corpora.news.paths=news.jsonl",
+    ]
+    env = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(submit, cwd=demo, env=env, check=True, timeout=600)
+
+    after = rows(demo)
+    assert set(sql(demo, "SELECT head_id, relation, tail_id FROM facts")) >= {
+        *before,
+        ("ghana", "capital", "cusco"),
+    }
+    assert sql(
+        demo, "SELECT corpus, doc_id FROM evidence WHERE tail_id = 'cusco' AND head_id = 'ghana'"
+    ) == [("news", "france")]
+    score(load_config(demo / "relpipe.yaml"))
+    assert rows(demo) == after
+    assert 0 < last_counts(demo)["pairs_passed"] < last_counts(demo)["pairs"]

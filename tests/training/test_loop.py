@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+import torch
+from support import random_bags, tiny_model
+
+from relpipe.errors import UserError
+from relpipe.models.batch import concatenate
+from relpipe.models.presets import PRESETS
+from relpipe.training import loop, shards
+from relpipe.training.plan import Plan
+from relpipe.training.shard_reader import read_shard
+
+CUE = 3  # Word CUE + r opens a sentence if and only if its bag holds relation r.
+
+
+def learnable(seed, n):
+    random = np.random.default_rng(seed)
+    bags = random_bags(random, n)
+    relation = random.integers(6, size=n)
+    tokens = np.maximum(bags.instances.tokens, CUE + 6)
+    tokens[bags.instances.offsets[:-1]] = CUE + np.repeat(relation, np.diff(bags.offsets))
+    return bags._replace(
+        instances=bags.instances._replace(tokens=tokens), labels=relation[:, None] == np.arange(3)
+    )
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shards")
+    train, valid = (shards.write_shards([learnable(n, n)], folder / str(n), 1) for n in (800, 300))
+    return Plan(folder, train, valid, seed=0, patience=2)
+
+
+def contents(bags):
+    instances, tokens = (
+        bags.instances,
+        np.split(bags.instances.tokens, bags.instances.offsets[1:-1]),
+    )
+    return [
+        (
+            int(size),
+            *labels.astype(float),
+            *((*tokens[i], *instances.spans[i]) for i in range(first, stop)),
+        )
+        for size, labels, first, stop in zip(
+            bags.n_sentences, bags.labels, bags.offsets, bags.offsets[1:], strict=False
+        )
+    ]
+
+
+def test_shards_are_even_and_hold_every_bag_once_in_an_order_that_the_seed_sets(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shards, "_BAGS_PER_FILE", 4)
+    parts = [random_bags(np.random.default_rng(n), n) for n in (1, 70, 8, 24)]
+    written = shards.write_shards(parts, tmp_path, workers=2)
+    assert [shard.n_bags for shard in written] == [52, 51]
+
+    def read(seed):
+        return [
+            contents(concatenate(list(read_shard(s, np.random.default_rng(seed))))) for s in written
+        ]
+
+    assert sorted(read(0)[0] + read(0)[1]) == sorted(contents(concatenate(parts)))
+    assert read(0) == read(0) != read(1)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_preset_learns_a_cue_word(preset, plan):
+    model = tiny_model(
+        preset, epochs=3, learning_rate=0.02, dropout=0.1, hide_names=0, word_dropout=0
+    )
+    assert max(epoch.metrics["auc"] for epoch in loop.fit(model, plan)) > 0.8
+
+
+def test_the_papers_sgd_learns_too(plan):
+    model = tiny_model(
+        "pcnn-att", optimiser="sgd", epochs=4, learning_rate=0.3, word_learning_rate=0.3, dropout=0
+    )
+    assert max(epoch.metrics["auc"] for epoch in loop.fit(model, plan)) > 0.8
+
+
+def test_the_gate_keeps_the_stated_share_of_true_pairs(plan):
+    (epoch,) = loop.fit(tiny_model("shtcnn", epochs=1, gate_recall=0.8), plan)
+    assert epoch.metrics["gate_recall"] == pytest.approx(0.8, abs=0.01)
+
+
+def test_the_same_seed_gives_the_same_model(plan):
+    def trained(seed):
+        model = tiny_model("shtcnn", epochs=1)
+        list(loop.fit(model, Plan(plan.initial_model, plan.train, plan.valid, seed, 1)))
+        return torch.cat(
+            [model.words.flatten(), *(p.flatten() for p in model.network.parameters())]
+        )
+
+    assert torch.equal(trained(1), trained(1))
+    assert not torch.equal(trained(1), trained(2))
+
+
+def test_training_stops_when_validation_stalls(plan, monkeypatch):
+    aucs = iter([0.1, 0.3, 0.2, 0.25, 0.9])
+    monkeypatch.setattr(loop, "validate", lambda *_: {"auc": next(aucs)})
+    assert [e.is_best for e in loop.fit(tiny_model("mintz", epochs=5), plan)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+
+
+def test_a_loss_that_overflows_stops_training(plan):
+    model = tiny_model("pcnn-att", optimiser="sgd", learning_rate=1e30, word_learning_rate=1e30)
+    with pytest.raises(UserError, match="the loss became nan in epoch 1"):
+        list(loop.fit(model, plan))
