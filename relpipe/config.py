@@ -127,7 +127,7 @@ class Model(Section):
 class Train(Section):
     workers: PositiveInt = 1
     epochs: PositiveInt | None = None
-    patience: PositiveInt = 3
+    patience: PositiveInt = 4
     device: Literal["auto", "cpu", "gpu"] = "auto"
     ray_address: str | None = None
 

@@ -85,7 +85,8 @@ _LEXICAL = {
 }
 _DEFAULT = {
     "aggregator": "sigmoid",
-    "filters": 128,
+    "filters": 192,
+    "epochs": 10,
     "position_dim": 16,
     "name_features": 256,
     "gate_filters": 32,

@@ -57,7 +57,7 @@ def train_on_ray(
 
 @dataclass
 class _MeetInFile(TorchConfig):
-    """Workers on one machine find each other through a file. Torch's store would listen on every interface."""
+    """Workers on one machine meet in a file, as torch's own store listens on every interface."""
 
     file: Path = Path()
 
@@ -66,18 +66,18 @@ class _MeetInFile(TorchConfig):
         class Backend(super().backend_cls):  # type: ignore[misc]
             def on_start(self, workers: Any, config: "_MeetInFile") -> None:
                 kind = "nccl" if workers.get_resources_per_worker().get("GPU") else "gloo"
-                size, url = len(workers), config.file.as_uri()
-                join = torch.distributed.init_process_group
-                ray.get(
-                    [
-                        workers.execute_single_async(
-                            rank, join, kind, url, rank=rank, world_size=size
-                        )
-                        for rank in range(size)
-                    ]
-                )
+                joined = [
+                    workers.execute_single_async(rank, _join, kind, config.file, rank, len(workers))
+                    for rank in range(len(workers))
+                ]
+                ray.get(joined)
 
         return Backend
+
+
+def _join(backend: str, file: Path, rank: int, size: int) -> None:
+    store = torch.distributed.FileStore(str(file), size)
+    torch.distributed.init_process_group(backend, store=store, rank=rank, world_size=size)
 
 
 def _scaling(settings: Train) -> "ray.train.ScalingConfig":
