@@ -81,16 +81,32 @@ class UnknownKeyError(ValueError):
 class Corpus(Section):
     paths: Locations
     format: str | None = None
+    columns: dict[Literal["id", "title", "url", "text", "mentions"], str] = {}
 
 
 class TrainingCorpus(Corpus):
     name: CorpusName = "main"
 
 
+KbColumn = Literal[
+    "head", "relation", "tail", "id", "name", "aliases", "description", "types", "page"
+]
+
+
 class Kb(Section):
     triples: Locations
-    entities: Locations
+    entities: Locations | None = None
     relations: Location | None = None
+    format: str | None = None
+    columns: dict[KbColumn, str] = {}
+    language: str = "en"
+
+
+class Linker(Section):
+    block: list[str] = []
+    pin: dict[str, str] = {}
+    case: Literal["auto", "match", "ignore"] = "auto"
+    ner: Pretrained | None = None
 
 
 class Dataset(Section):
@@ -100,8 +116,13 @@ class Dataset(Section):
     test: Locations | None = None
     format: str | None = None
 
+    def splits(self) -> dict[str, list[str]]:
+        given = {"train": self.train, "valid": self.valid, "test": self.test}
+        return {split: paths for split, paths in given.items() if paths}
+
 
 class Bags(Section):
+    window: int = Field(1, ge=1, le=20)
     max_entities: int = Field(8, ge=2, le=100)
     max_tokens: int = Field(128, ge=2, le=2000)
     max_sentences: PositiveInt = 16
@@ -177,6 +198,7 @@ class Config(Section):
     corpus: TrainingCorpus | None = None
     kb: Kb | None = None
     dataset: Dataset | None = None
+    linker: Linker = Linker()
     bags: Bags = Bags()
     model: Model = Model()
     train: Train = Train()

@@ -12,3 +12,9 @@ columns:
   description:
     type: string
     comment: Description, if the KB has one.
+  types:
+    type: [string]
+    comment: Types, if the KB has them.
+  page:
+    type: string
+    comment: Title of its encyclopedia article, if the KB has one.

@@ -9,10 +9,13 @@ columns:
     comment: Document that holds the sentence.
   sentence_id:
     type: long
-    comment: Hash of corpus, doc_id and position.
+    comment: Hash of corpus, doc_id, position and span.
   position:
     type: integer
     comment: Number of the sentence in its document, from 0.
+  span:
+    type: integer
+    comment: Sentences in this row. Above 1 only with bags.window, for pairs that no fewer sentences hold.
   text:
     type: string
     comment: The sentence as written.
@@ -24,4 +27,4 @@ columns:
     comment: The ordered pairs to train on and score, as indices into mentions, from 0.
   skipped:
     type: string
-    comment: Why the sentence joins no bag (one_entity, too_many_entities, too_long or duplicate), or null if it does.
+    comment: Why the sentence joins no bag (one_entity, too_many_entities, too_long, no_pair or duplicate), or null if it does.

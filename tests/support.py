@@ -10,8 +10,11 @@ import pyarrow as pa
 import torch
 
 from relpipe.config import Bags as Limits
+from relpipe.config import Linker
+from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.files import File
 from relpipe.formats.readers import read_file
+from relpipe.formats.records import Document, Entity
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 from relpipe.models.batch import Bags, Instances
@@ -20,6 +23,8 @@ from relpipe.models.model import Card, Model
 from relpipe.models.presets import PRESETS, Settings
 from relpipe.ragged import offsets_of
 from relpipe.text.align import align
+from relpipe.text.argument_types import ArgumentTypes
+from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
 
 ROOT = Path(__file__).parent.parent
@@ -50,32 +55,37 @@ def last_counts(folder):
     return json.loads(sql(folder, "SELECT counts FROM runs ORDER BY started_at DESC LIMIT 1")[0][0])
 
 
-def read(tmp_path, content, record, name="input"):
+def read(tmp_path, content, record, name="input", **options):
     file = tmp_path / name
     file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(read_file(File(str(file), name), record))
+    return list(read_file(File(str(file), name, **options), record))
 
 
-def name_index(entities):
-    """`entities` maps an id to "Name|Alias|Alias", or to that and its prominence."""
-    rows = [
-        (key, *(value if isinstance(value, tuple) else (value, 0)))
-        for key, value in entities.items()
-    ]
+def name_index(entities, edges=(), types=(), **linker):
+    """`entities` maps an id to "Name|Alias|Alias", or to a dict of that `name` and more columns."""
+    rows = []
+    for entity_id, given in entities.items():
+        columns = given if isinstance(given, dict) else {"name": given}
+        name, *aliases = columns["name"].split("|")
+        rows.append(columns | {"entity_id": entity_id, "name": name, "aliases": aliases})
+    ends = {"head_id": [edge[0] for edge in edges], "tail_id": [edge[1] for edge in edges]}
     return NameIndex.build(
-        pa.table(
-            {
-                "entity_id": [row[0] for row in rows],
-                "name": [row[1].split("|")[0] for row in rows],
-                "aliases": pa.array([row[1].split("|")[1:] for row in rows], pa.list_(pa.string())),
-                "prominence": [row[2] for row in rows],
-            }
-        )
+        merge_entities(pa.Table.from_pylist(rows, SCHEMAS[Entity])),
+        pa.table({key: pa.array(ids, pa.string()) for key, ids in ends.items()}),
+        ArgumentTypes.of(types),
+        Linker(**linker),
     )
 
 
-def aligned(text, entities, **limits):
-    return align([text], name_index(entities), Limits(**limits))[1][0].as_py()
+def documents(*rows):
+    return pa.RecordBatch.from_pylist(list(rows), SCHEMAS[Document])
+
+
+def aligned(text, index, title=None, mentions=None, ner=None, **limits):
+    """One document's rows. `index` may be what `name_index` takes."""
+    index = name_index(index) if isinstance(index, dict) else index
+    batch = documents({"text": text, "title": title, "mentions": mentions})
+    return align(batch, index, Limits(**limits), ner)[1][0].as_py()
 
 
 def random_instances(random, n, max_length=14, shared=True):

@@ -18,33 +18,37 @@ from relpipe.lake.spark_tables import spark_schema
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
 
-_ALIGNED_COLUMNS = ("position", "text", "mentions", "pairs", "skipped")
+_ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped")
 
 
 def read_corpus(
     spark: SparkSession, name: str, corpus: Corpus, index_file: Path, config: Config
 ) -> tuple[LinkedCorpus, Account]:
-    files = find_files(corpus.paths, f"corpus {name}")
+    files = find_files(corpus.paths, f"corpus {name}", corpus.columns)
     rows = read_input(spark, files, Document, corpus.format)
     cores = spark.sparkContext.defaultParallelism
     if len(files) < cores:  # One task reads a file, but every core can link.
         rows = rows.repartition(cores, "file", "line")
-    rows = reject_repeats(link_documents(rows, index_file, config.bags).cache(), "doc_id")
+    rows = reject_repeats(
+        link_documents(rows, index_file, config.bags, config.linker.ner).cache(), "doc_id"
+    )
     counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
 
     documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
     sentences = mark_duplicates(linked_sentences(documents))
-    counts["sentences"] = count_sentences(documents, sentences)
+    counts |= count_sentences(documents, sentences)
     input_name = f"corpus.{name}"
     return LinkedCorpus(documents, sentences), Account(
         input_name, rejects(rows, input_name), counts
     )
 
 
-def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> DataFrame:
-    """Replace `text` with `n_sentences`, and `sentences`: those that mention an entity."""
+def link_documents(
+    documents: DataFrame, index_file: Path, limits: Bags, ner: str | None = None
+) -> DataFrame:
+    """Replace `text` and `mentions` with `n_sentences` and the linked `sentences`."""
     index = Shipped(documents.sparkSession, index_file)
-    kept = documents.drop("text").schema
+    kept = documents.drop("text", "mentions").schema
     sentence = StructType([spark_schema("sentences")[column] for column in _ALIGNED_COLUMNS])
     added = [
         StructField("n_sentences", IntegerType()),
@@ -56,8 +60,7 @@ def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> Data
     def link_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for part in _small_parts(batch):
-                texts = part["text"].fill_null("").to_pylist()
-                n_sentences, sentences = align(texts, open_index(index.local_path()), limits)
+                n_sentences, sentences = align(part, open_index(index.local_path()), limits, ner)
                 columns = [part[column] for column in kept_names]
                 yield pa.record_batch(
                     [*columns, pa.array(n_sentences, pa.int32()), sentences], names
@@ -67,7 +70,7 @@ def link_documents(documents: DataFrame, index_file: Path, limits: Bags) -> Data
 
 
 def sentence_id() -> Column:
-    return F.xxhash64("corpus", "doc_id", "position")
+    return F.xxhash64("corpus", "doc_id", "position", "span")
 
 
 def linked_sentences(documents: DataFrame) -> DataFrame:
@@ -93,12 +96,18 @@ def mark_duplicates(sentences: DataFrame) -> DataFrame:
     )
 
 
-def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, int]:
-    """How many sentences were read, and how many of them were used or skipped for each reason."""
+def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, dict[str, int]]:
+    """How many sentences, and passages of several, were used or skipped for each reason."""
     read = documents.agg(F.sum("n_sentences")).collect()[0][0]
-    outcomes = sentences.groupBy(F.coalesce("skipped", F.lit("used"))).count().collect()
-    linked = {"used": 0} | dict(sorted(map(tuple, outcomes)))
-    return {"read": read, "no_entity": read - sum(linked.values())} | linked
+    kind = F.when(F.col("span") == 1, "sentences").otherwise("passages")
+    counts: dict[str, dict[str, int]] = {"sentences": {"read": 0, "used": 0}}
+    for key, outcome, n in sorted(
+        sentences.groupBy(kind, F.coalesce("skipped", F.lit("used"))).count().collect()
+    ):
+        counts.setdefault(key, {"read": 0, "used": 0})[outcome] = n
+        counts[key]["read"] += n
+    counts["sentences"] |= {"read": read, "no_entity": read - counts["sentences"]["read"]}
+    return counts
 
 
 def _small_parts(batch: pa.RecordBatch, size: int = 2 << 20) -> Iterator[pa.RecordBatch]:

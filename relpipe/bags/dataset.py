@@ -2,16 +2,20 @@
 
 from functools import reduce
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from relpipe.bags.corpus import sentence_id
-from relpipe.bags.inputs import EXPECTED, account, read_input, reject, rejects, usable
+from relpipe.bags.inputs import account, read_input, reject, rejects, usable
+from relpipe.bags.kb import indexed
 from relpipe.bags.sources import Account, KnowledgeBase, LinkedCorpus
 from relpipe.bags.splits import split_of_pair, unordered_pair
 from relpipe.config import DATASET_CORPUS, Config, Dataset
+from relpipe.formats.batches import EXPECTED, SCHEMAS
 from relpipe.formats.files import find_files
-from relpipe.formats.records import Instance
+from relpipe.formats.records import Entity, Instance
+from relpipe.text.argument_types import ArgumentTypes
 
 MAX_SENTENCE_CHARACTERS = 20_000
 _SPLITS = ("train", "valid", "test")
@@ -21,7 +25,7 @@ def read_dataset(
     spark: SparkSession, dataset: Dataset, config: Config
 ) -> tuple[DataFrame, Account]:
     """The usable instances, each with its split."""
-    given = {split: getattr(dataset, split) for split in _SPLITS if getattr(dataset, split)}
+    given = dataset.splits()
     parts = [
         read_input(
             spark, find_files(paths, f"dataset.{split}"), Instance, dataset.format
@@ -58,20 +62,23 @@ def reject_leaks(rows: DataFrame) -> DataFrame:
     return reject(ranked, ranked.split != ranked.latest, reason, EXPECTED).drop("latest")
 
 
-def dataset_kb(instances: DataFrame) -> KnowledgeBase:
+def dataset_kb(instances: DataFrame, config: Config) -> KnowledgeBase:
     """The labels as triples, and each entity under the names that the sentences give it."""
     mentions = instances.select("text", F.inline(F.array(_mention("head"), _mention("tail"))))
     surface = F.substring("text", mentions.char_start + 1, mentions.char_end - mentions.char_start)
-    entities = mentions.groupBy("entity_id").agg(
-        F.mode(surface, deterministic=True).alias("name"),
-        F.array_sort(F.collect_set(surface)).alias("aliases"),
-        F.lit(None).cast("string").alias("description"),
-        F.count("*").alias("prominence"),
+    names = mentions.groupBy("entity_id", surface.alias("name")).count().toArrow()
+    # The commonest spelling comes first, and so becomes the main name.
+    names = names.sort_by([("count", "descending"), ("name", "ascending")])
+    records = pa.table(
+        {
+            f.name: names[f.name] if f.name in names.column_names else pa.nulls(len(names), f.type)
+            for f in SCHEMAS[Entity]
+        }
     )
-    return KnowledgeBase(
-        entities.withColumn("aliases", F.array_remove("aliases", F.col("name"))).cache(),
-        instances.select("head_id", "relation", "tail_id").dropna().distinct().cache(),
-    )
+    facts = instances.filter(F.col("relation").isNotNull())
+    triples = facts.select("head_id", "relation", "tail_id").distinct().cache()
+    edges = facts.filter(F.col("split") == "train").select("head_id", "tail_id").distinct()
+    return indexed(records, triples, edges, ArgumentTypes.of([]), config)
 
 
 def dataset_corpus(instances: DataFrame) -> LinkedCorpus:
@@ -100,6 +107,7 @@ def dataset_corpus(instances: DataFrame) -> LinkedCorpus:
         "line": F.col("place.line"),
         "n_sentences": F.lit(1),
         "position": F.lit(0),
+        "span": F.lit(1),
         "mentions": mentions,
     } | dict.fromkeys(("title", "url", "skipped"), F.lit(None).cast("string"))
     rows = grouped.withColumns(columns).withColumns(

@@ -1,65 +1,63 @@
 """From a KB's files to its entities, its triples and the name index."""
 
-from pathlib import Path
-
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from relpipe.bags.inputs import (
-    EXPECTED,
-    account,
-    read_input,
-    reject,
-    reject_repeats,
-    rejects,
-    usable,
-)
+from relpipe.bags.inputs import account, read_input, reject, rejects, usable
 from relpipe.bags.sources import Account, KnowledgeBase
-from relpipe.bags.splits import split_of_pair
+from relpipe.bags.splits import draw, split_of_pair
 from relpipe.config import Config, Kb
-from relpipe.errors import UserError
-from relpipe.formats.delimited_kb import read_relations
-from relpipe.formats.files import find_files
-from relpipe.formats.records import Entity, Reject, Triple
+from relpipe.formats.batches import EXPECTED, SCHEMAS
+from relpipe.formats.kb_files import kb_files, read_relations
+from relpipe.formats.records import Entity, Triple
+from relpipe.text.argument_types import ArgumentTypes
+from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
+
+_MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a larger KB.
 
 
 def read_kb(spark: SparkSession, kb: Kb, config: Config) -> tuple[KnowledgeBase, Account]:
-    entities = read_input(spark, find_files(kb.entities, "kb.entities"), Entity).cache()
-    entities = reject_repeats(entities, "entity_id")
-    triples = read_input(spark, find_files(kb.triples, "kb.triples"), Triple).cache()
-    is_loop = F.col("head_id") == F.col("tail_id")
-    triples = reject(triples, is_loop, "the head is the tail", EXPECTED)
-    counts = {
-        "entities": account(entities, "kb.entities", config.max_reject_share),
-        "triples": account(triples, "kb.triples", config.max_reject_share),
-    }
+    relations = read_relations(kb)
+    triples = read_input(spark, kb_files(kb, "triples"), Triple, kb.format).cache()
+    triples = reject(
+        triples, F.col("head_id") == F.col("tail_id"), "the head is the tail", EXPECTED
+    )
+    counts, bad = (
+        {"triples": account(triples, "kb.triples", config.max_reject_share)},
+        rejects(triples, "kb"),
+    )
+    records = SCHEMAS[Entity].empty_table()
+    if kb.entities:
+        rows = read_input(spark, kb_files(kb, "entities"), Entity, kb.format).cache()
+        counts["entity_records"] = account(rows, "kb.entities", config.max_reject_share)
+        records, bad = usable(rows).toArrow(), bad.union(rejects(rows, "kb"))
+
     wanted = usable(triples)
-    if kb.relations:
-        wanted = rename_relations(wanted, relation_names(kb.relations))
+    if relations:
+        wanted = rename_relations(wanted, {each.relation: each.name for each in relations})
     wanted = wanted.select("head_id", "relation", "tail_id").distinct().cache()
     counts["triples"]["to_extract"] = wanted.count()
 
     # Held-out triples must not steer the links that they are evaluated on.
-    split = split_of_pair(config.bags.valid_share, config.bags.test_share)
-    ranked = with_prominence(usable(entities), usable(triples).filter(split == "train"))
-    bad = rejects(entities, "kb").union(rejects(triples, "kb"))
-    return KnowledgeBase(ranked, wanted), Account("kb", bad, counts)
+    is_train = split_of_pair(config.bags.valid_share, config.bags.test_share) == "train"
+    is_sampled = draw("tail_id", "head_id", "relation") < _MAX_EDGES / counts["triples"]["used"]
+    edges = usable(triples).filter(is_train & is_sampled).select("head_id", "tail_id")
+    types = ArgumentTypes.of((each.head_types, each.tail_types) for each in relations)
+    return indexed(records, wanted, edges, types, config), Account("kb", bad, counts)
 
 
-def relation_names(path: str) -> dict[str, str]:
-    """The relations to extract. A slip here would silently change every label, so it is fatal."""
-    names: dict[str, str] = {}
-    for file in find_files([path], "kb.relations"):
-        for row in read_relations(file):
-            if isinstance(row, Reject):
-                raise UserError(f"{file.uri} line {row.line}: {row.reason}")
-            if names.setdefault(row.relation, row.name) != row.name:
-                raise UserError(f"{file.uri} line {row.line}: {row.relation} is named twice")
-    if not names:
-        raise UserError(f"kb.relations: {path} lists no relation")
-    return names
+def indexed(
+    entity_records: pa.Table,
+    triples: DataFrame,
+    edges: DataFrame,
+    types: ArgumentTypes,
+    config: Config,
+) -> KnowledgeBase:
+    entities = merge_entities(entity_records)
+    index = NameIndex.build(entities, edges.toArrow(), types, config.linker)
+    return KnowledgeBase(triples.sparkSession.createDataFrame(entities), triples, index)
 
 
 def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
@@ -67,15 +65,3 @@ def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
     table = pa.table({"relation": list(names), "name": list(names.values())})
     named = triples.join(F.broadcast(triples.sparkSession.createDataFrame(table)), "relation")
     return named.select("head_id", F.col("name").alias("relation"), "tail_id")
-
-
-def with_prominence(entities: DataFrame, triples: DataFrame) -> DataFrame:
-    """Add how many of `triples` each entity is in."""
-    ends = triples.select(F.explode(F.array("head_id", "tail_id")).alias("entity_id"))
-    counts = ends.groupBy("entity_id").agg(F.count("*").alias("prominence"))
-    return entities.join(counts, "entity_id", "left").fillna(0, "prominence")
-
-
-def build_name_index(entities: DataFrame, folder: Path) -> Path:
-    columns = entities.select("entity_id", "name", "aliases", "prominence")
-    return NameIndex.build(columns.toArrow()).save(folder)

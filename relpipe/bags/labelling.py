@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from relpipe.bags.splits import draw, split_of_pair
 from relpipe.config import Bags
+from relpipe.text.ner import PROVISIONAL
 
 PAIR = ["head_id", "tail_id"]
 SPANS = ["head_start", "head_end", "tail_start", "tail_end"]
@@ -33,7 +34,16 @@ def instances(sentences: DataFrame) -> DataFrame:
 def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:
     """One row per ordered pair, with all its KB relations; none is NA."""
     labels = triples.groupBy(PAIR).agg(F.array_sort(F.collect_set("relation")).alias("labels"))
-    bags = instances(sentences).groupBy(PAIR).agg(F.count("*").alias("n_sentences"))
+    # The KB's silence on an entity that it lacks is no sign of NA.
+    is_provisional = F.col("head_id").startswith(PROVISIONAL) | F.col("tail_id").startswith(
+        PROVISIONAL
+    )
+    bags = (
+        instances(sentences)
+        .filter(~is_provisional)
+        .groupBy(PAIR)
+        .agg(F.count("*").alias("n_sentences"))
+    )
     no_labels = F.array().cast("array<string>")
     return bags.join(labels, PAIR, "left").withColumn("labels", F.coalesce("labels", no_labels))
 

@@ -4,10 +4,13 @@ from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame
 
+from relpipe.text.name_index import NameIndex
+
 
 class KnowledgeBase(NamedTuple):
-    entities: DataFrame  # the table's columns, and `prominence`
+    entities: DataFrame
     triples: DataFrame
+    names: NameIndex
 
 
 class LinkedCorpus(NamedTuple):

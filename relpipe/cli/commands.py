@@ -2,9 +2,11 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from relpipe.cli import metric_tables, printing, summaries
+from relpipe.cli import check_report, metric_tables, printing, summaries
 from relpipe.cli.progress import shown_progress
 from relpipe.config import Config, load_config
 from relpipe.errors import UserError
@@ -19,7 +21,17 @@ def init(options: Namespace) -> None:
     except OSError as error:
         raise UserError(f"{file} was not written: {error.strerror}") from None
     print(f"Wrote {file}. Point it at your corpus and KB, then type:")
+    print(f"  {summaries.command_line(str(file), [], 'check')}")
     print(f"  {summaries.command_line(str(file), [], 'run')}")
+
+
+def check(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.check import check
+
+    with shown_progress() as progress:
+        found = check(config, progress)
+    _report(found, check_report.show, options)
 
 
 def run(options: Namespace) -> None:
@@ -78,10 +90,7 @@ def evaluate(options: Namespace) -> None:
         figures = evaluate(
             config, options.split, options.model, options.predictions, options.gate_cost, progress
         )
-    if options.json:
-        print(json.dumps(figures, indent=2))
-    else:
-        metric_tables.evaluation(figures)
+    _report(figures, metric_tables.evaluation, options)
 
 
 def compare(options: Namespace) -> None:
@@ -92,10 +101,7 @@ def compare(options: Namespace) -> None:
         figures = compare(
             config, options.models, options.split, options.picture, options.pairs, progress
         )
-    if options.json:
-        print(json.dumps(figures, indent=2))
-    else:
-        metric_tables.comparison(figures)
+    _report(figures, metric_tables.comparison, options)
 
 
 def tune(options: Namespace) -> None:
@@ -105,6 +111,15 @@ def tune(options: Namespace) -> None:
     with shown_progress() as progress:
         finished = tune(config, progress)
     summaries.tuned(finished.counts["trials"], options)
+
+
+def _report(
+    figures: dict[str, Any], show: Callable[[dict[str, Any]], None], options: Namespace
+) -> None:
+    if options.json:
+        print(json.dumps(figures, indent=2))
+    else:
+        show(figures)
 
 
 def _config(options: Namespace) -> Config:

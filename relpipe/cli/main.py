@@ -85,6 +85,9 @@ def _parser() -> argparse.ArgumentParser:
         "-c", "--config", default="relpipe.yaml", metavar="FILE", help="its name in DIR"
     )
 
+    check = command("check", "sample the inputs, and say what a run would find or refuse")
+    check.add_argument("--json", action="store_true")
+
     for name, summary in _STAGES.items():
         stage = command(name, summary)
         if name != "train":

@@ -52,7 +52,8 @@ def evaluation(figures: dict[str, Any]) -> None:
 def comparison(figures: dict[str, Any]) -> None:
     models = figures["models"]
     print(
-        f"On {_split(figures)}. Intervals are 95%; One, Two and All are the mean of P@100, 200 and 300.\n"
+        f"On {_split(figures)}. Intervals are 95%; "
+        "One, Two and All are the mean of P@100, 200 and 300.\n"
     )
     behind = {
         gap["minus"]: gap["interval"]
@@ -89,7 +90,8 @@ def comparison(figures: dict[str, Any]) -> None:
             verdict = "in the KB" if case["in_kb"] else "not in the KB"
             print(
                 printable(
-                    f"  {fact}  ({verdict}; {case['right_score']:.2f} against {case['wrong_score']:.2f})"
+                    f"  {fact}  ({verdict}; {case['right_score']:.2f} "
+                    f"against {case['wrong_score']:.2f})"
                 )
             )
             for sentence in case["sentences"][:2]:

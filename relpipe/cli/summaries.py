@@ -11,7 +11,10 @@ from relpipe.cli.printing import print_table, printable
 if TYPE_CHECKING:
     from relpipe.lake.tables import Lake
 
-_NEW_FACTS = "SELECT head_name, relation, tail_name, score FROM facts WHERE NOT in_kb ORDER BY score DESC LIMIT 20"
+_NEW_FACTS = (
+    "SELECT head_name, relation, tail_name, score FROM facts "
+    "WHERE NOT in_kb ORDER BY score DESC LIMIT 20"
+)
 _BEST_OF_EACH_RELATION = """
 SELECT head_name, relation, tail_name, score, sentence
 FROM (SELECT *, row_number() OVER (PARTITION BY relation ORDER BY score DESC, head_id, tail_id) AS n
@@ -98,7 +101,10 @@ def _inputs(counts: dict[str, Any], options: Namespace) -> None:
         if name.split(".")[0] in ("kb", "dataset", "corpus")
     }
     for name, parts in inputs.items():
-        used = (f"{part['used']:,} of {part['read']:,} {kind}" for kind, part in parts.items())
+        used = (
+            f"{part['used']:,} of {part['read']:,} {kind.replace('_', ' ')}"
+            for kind, part in parts.items()
+        )
         print(f"Read {name} and used {', '.join(used)}{' rows' if name == 'dataset' else ''}.")
     rejected = sum(part.get("rejected", 0) for parts in inputs.values() for part in parts.values())
     if rejected:

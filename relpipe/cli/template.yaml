@@ -2,7 +2,7 @@
 lake: lake                    # where the tables and models go
 
 corpus:
-  paths: [corpus]             # JSON lines of id, title and text; WikiExtractor output; text files
+  paths: [corpus]             # JSON lines, CSV or Parquet with id, title and text; text files; ...
 
 kb:
   triples: kb/triples.tsv     # head, relation, tail

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from relpipe.engines.resources import usable_cores
+from relpipe.engines.signals import handlers_restored
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress
 
@@ -37,9 +38,10 @@ def ray_session(
     with tempfile.TemporaryDirectory(prefix="relpipe-") as home:
         try:
             if address:
-                ray.init(address=address)
+                with handlers_restored():
+                    ray.init(address=address)
             else:
-                with _private_home(Path(home)):
+                with handlers_restored(), _private_home(Path(home)):
                     ray.init(
                         address="local",
                         num_cpus=max(min_cpus, usable_cores()),
@@ -87,7 +89,7 @@ def _confine_ray() -> None:
 
 @contextmanager
 def _private_home(home: Path) -> Iterator[None]:
-    """Ray's daemons probe cloud metadata addresses unless a file in their home says where they are."""
+    """Ray's daemons probe cloud metadata addresses unless a file in their home says not to."""
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     os.environ.update({_REAL_HOME: str(Path.home()), "HOME": str(home)})
     try:

@@ -16,10 +16,12 @@ from pyspark.sql import SparkSession
 from relpipe.config import Spark
 from relpipe.engines.delta_jars import load_delta
 from relpipe.engines.resources import memory_bytes, usable_cores
+from relpipe.engines.signals import handlers_restored
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress, polling
 
 _QUIET = Path(__file__).with_name("log4j2.properties").as_uri()
+_JVM_OPTIONS = [f"-Dlog4j2.configurationFile={_QUIET}", "-XX:+UseParallelGC"]
 _DELTA = {
     "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -36,7 +38,8 @@ def spark_session(settings: Spark, progress: Progress = SILENT) -> Iterator[Spar
     active = SparkSession.getActiveSession()
     if active is None:
         progress.step("Starting Spark")
-    spark = active or _start(settings, progress)
+    with handlers_restored():
+        spark = active or _start(settings, progress)
     try:
         with polling(lambda: _report_tasks(spark, progress)):
             yield spark
@@ -80,7 +83,7 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
         "spark.master": master,
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": f"{max(1024, min(usable_cores() << 10, memory_bytes() >> 22))}m",
-        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={_QUIET} -XX:+UseParallelGC",
+        "spark.driver.defaultJavaOptions": " ".join(_JVM_OPTIONS),
     }
     # The launcher's greetings are noise, unless it fails.
     with _captured_stderr() as output:
@@ -114,6 +117,7 @@ def _local_defaults() -> dict[str, str]:
     return {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.maxResultSize": "0",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),
         "spark.databricks.delta.snapshotPartitions": "1",

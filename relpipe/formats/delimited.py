@@ -1,98 +1,129 @@
-"""Delimited files as people save them: any usual separator, with or without a header or a title."""
+"""Delimited files as people save them: any usual separator, with or without a header or title."""
 
 import csv
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from relpipe.formats.files import File, Line, read_lines
+from relpipe.errors import UserError
+from relpipe.formats.fields import Columns, Fields
+from relpipe.formats.files import File
 from relpipe.formats.records import Reject
+from relpipe.formats.streams import MAX_RECORD_CHARACTERS, Line, read_lines
 
-Columns = Mapping[str, Sequence[str]]
-"""Each column, in the order of a file with no header, and the other headings that it goes by."""
+_SEPARATORS = "\t,;|"
+_SAMPLE_LINES = 100
 
-_SEPARATORS = "\t,;| "
-_SAMPLE_LINES = 50
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
 
 
 class Row(NamedTuple):
     line: int
-    values: dict[str, str]  # of every column; "" where the file has none
+    cells: list[str]  # without the empty ones at the end
 
 
-def read_rows(file: File, columns: Columns, required: int) -> Iterator[Row | Reject]:
-    """The rows of a file that must fill the first `required` columns."""
-    lines = (
-        line
-        for line in read_lines(file)
-        if isinstance(line, Reject) or line.text.strip(_SEPARATORS + '"')
-    )
+class Layout(NamedTuple):
+    separator: str
+    header: Row | None
+    positions: dict[str, int]  # of the columns that the file has
+
+    @property
+    def headings(self) -> list[str]:
+        return self.header.cells if self.header else list(self.positions)
+
+
+def read_rows(file: File, columns: Columns) -> Iterator[Fields | Reject]:
+    lines = read_lines(file)
     head = list(islice(lines, _SAMPLE_LINES))
-    sample = [line for line in head if isinstance(line, Line)]
-    separator, header_line, headings = _layout(sample, columns, required)
-    for line in chain(head, lines):
-        if isinstance(line, Reject):
-            yield line
-        elif line.number > header_line:
-            yield _row(line, separator, headings, list(columns), required)
-
-
-def _layout(sample: list[Line], columns: Columns, required: int) -> tuple[str, int, list[str]]:
-    """The separator, the header's line (0 if none) and the column in each position."""
-    known = {
-        _plain(name): column for column, others in columns.items() for name in (column, *others)
+    layout = find_layout(head, columns, file)
+    headings, header_line = layout.headings, layout.header.line if layout.header else 0
+    fewest = 1 + max(layout.positions[column] for column in columns.required)
+    found = {
+        column: headings[at] if header_line else f"#{at + 1}"
+        for column, at in layout.positions.items()
     }
-    needed = set(list(columns)[:required])
-    for line in sample:
-        for separator in _SEPARATORS:
-            headings = [known.get(_plain(cell), "") for cell in _split(line.text, separator)]
-            if needed <= set(headings):
-                return separator, line.number, headings
+    body = (line for line in chain(head, lines) if line[0] > header_line)
+    for row in _split(body, layout.separator):
+        if isinstance(row, Reject):
+            yield row
+        elif header_line and row.cells == headings:  # Files are often joined end to end.
+            continue
+        elif len(row.cells) > len(headings) or (len(row.cells) < fewest and not header_line):
+            expected = f"{len(headings)} columns ({', '.join(headings)})"
+            yield Reject(row.line, f"expected {expected}, found {len(row.cells)}")
+        else:
+            cells = row.cells + [""] * len(headings)
+            yield Fields(
+                row.line, {column: cells[at] for column, at in layout.positions.items()}, found
+            )
+
+
+def find_layout(sample: list[Line | Reject], columns: Columns, file: File) -> Layout:
+    rows = {
+        separator: [row for row in _split(sample, separator) if isinstance(row, Row)]
+        for separator in _SEPARATORS + " "
+    }
+    if not rows["\t"]:
+        if spoilt := next((line for line in sample if isinstance(line, Reject)), None):
+            raise UserError(f"{file.uri} line {spoilt.line}: {spoilt.reason}")
+        return Layout("\t", None, dict.fromkeys(columns.required, 0))
+
+    headers = []
+    for separator, split in rows.items():
+        for row in split[:20]:
+            found = columns.match(row.cells, file)
+            is_prose = separator == " " and len(found) < len(row.cells)
+            if not columns.missing(found, file) and not is_prose:
+                positions = {column: row.cells.index(heading) for column, heading in found.items()}
+                headers.append(Layout(separator, row, positions))
+    if headers:
+        return min(headers, key=lambda layout: (-len(layout.positions), layout.header))
 
     def rows_that_fit(separator: str) -> int:
-        widths = Counter(len(_split(line.text, separator)) for line in sample)
-        return sum(widths[width] for width in range(max(required, 2), len(columns) + 1))
+        widths = range(max(2, len(columns.required)), len(columns.positional) + 1)
+        return sum(len(row.cells) in widths for row in rows[separator])
 
-    # Spaces are in names too, so they only separate where nothing else does.
-    separator = max(_SEPARATORS[:-1], key=rows_that_fit)
-    return separator if rows_that_fit(separator) or required < 3 else " ", 0, list(columns)
-
-
-def _row(
-    line: Line, separator: str, headings: list[str], columns: list[str], required: int
-) -> Row | Reject:
-    cells = _split(line.text, separator)
-    values = dict.fromkeys(columns, "") | dict(zip(headings, cells, strict=False))
-    empty = [column for column in columns[:required] if not values[column]]
-    if len(cells) > len(headings) or len(cells) < required:
-        expected = f"{len(headings)} columns ({', '.join(name or '_' for name in headings)})"
-        return Reject(line.number, f"expected {expected}, found {len(cells)}")
-    return Reject(line.number, f"{empty[0]} is empty") if empty else Row(line.number, values)
+    separator = max(_SEPARATORS, key=rows_that_fit)
+    # Names have spaces too, so those separate only where there is nothing else.
+    if not rows_that_fit(separator) and rows_that_fit(" ") and "aliases" not in columns.headings:
+        separator = " "
+    if not columns.positional or any(column in columns.headings for column in file.columns):
+        widest = max((rows[each][0].cells for each in _SEPARATORS if rows[each]), key=len)
+        columns.require(widest, file)
+    return Layout(separator, None, {column: at for at, column in enumerate(columns.positional)})
 
 
-def _split(text: str, separator: str) -> list[str]:
-    if separator == " ":
-        return text.split()
-    if '"' not in text:
-        cells = text.split(separator)
-    elif separator == "\t":
-        # Few writers of tab-separated files quote, so `"Weird Al" Yankovic` must stay as it is.
-        cells = [_unquoted(cell) for cell in text.split("\t")]
-    else:
-        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _split(lines: Iterable[Line | Reject], separator: str) -> Iterator[Row | Reject]:
+    """The rows that are not empty. A quoted cell can run over several lines."""
+    lines, put_back = iter(lines), list[Line | Reject]()
 
+    def following(taken: list[Line | Reject]) -> Iterator[str]:
+        while line := put_back.pop() if put_back else next(lines, None):
+            taken.append(line)
+            if isinstance(line, Reject):
+                return
+            yield line.text + "\n"
 
-def _unquoted(cell: str) -> str:
-    quoted = _QUOTED.fullmatch(cell.strip())
-    return quoted[1].replace('""', '"') if quoted else cell
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
+    while line := put_back.pop() if put_back else next(lines, None):
+        if isinstance(line, Reject):
+            yield line
+            continue
+        cells = line.text.split(separator.strip(" ") or None)
+        if '"' in line.text and separator != " ":
+            taken: list[Line | Reject] = []
+            source = chain([line.text.rstrip(" ") + "\n"], following(taken))
+            try:
+                cells = next(
+                    csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+                )
+            except csv.Error:
+                put_back.extend(reversed(taken))
+                # Few writers of tab-separated files quote, so `"Weird Al" Yankovic` stays.
+                if separator != "\t":
+                    yield Reject(line.number, "a quoted cell is not closed just before a separator")
+                    continue
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(line.number, cells)

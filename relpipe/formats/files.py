@@ -1,34 +1,32 @@
-"""Finding input files and reading their lines, for every format alike."""
+"""Finding the files that a config's paths name."""
 
-import lzma
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from glob import has_magic
 from pathlib import PurePosixPath
-from typing import IO, NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import fsspec
-from fsspec.utils import infer_compression
 
 from relpipe.errors import UserError
-from relpipe.formats.records import Reject
-
-MAX_RECORD_CHARACTERS = 20_000_000
 
 
 class File(NamedTuple):
     uri: str
     name: str  # relative to the path that the config gave, so it survives a move
     size: int = 0
+    is_delta: bool = False  # a whole table
+    columns: Mapping[str, str] = MappingProxyType({})  # the file's own names for some columns
+    language: str = "en"  # of the labels to take
+
+    @property
+    def suffixes(self) -> list[str]:
+        return PurePosixPath(self.uri.lower()).suffixes
 
 
-class Line(NamedTuple):
-    number: int
-    text: str  # without its line break
-
-
-def find_files(paths: Sequence[str], key: str) -> list[File]:
+def find_files(
+    paths: Sequence[str], key: str, columns: Mapping[Any, str] | None = None, language: str = "en"
+) -> list[File]:
     """The files that the config's `key` names. Hidden and `_SUCCESS`-like files are left out."""
     files: dict[str, File] = {}
     for path in paths:
@@ -39,7 +37,8 @@ def find_files(paths: Sequence[str], key: str) -> list[File]:
         if not found:
             raise UserError(f"{key}: no file at {path}")
         files |= {file.uri: file for file in found}
-    return sorted(files.values())
+    options = {"columns": dict(columns or {}), "language": language}
+    return [files[uri]._replace(**options) for uri in sorted(files)]  # type: ignore[arg-type]
 
 
 def _files_at(path: str) -> Iterator[File]:
@@ -48,52 +47,19 @@ def _files_at(path: str) -> Iterator[File]:
     base = PurePosixPath(root).parent
     while matches != [root] and has_magic(str(base)):
         base = base.parent
+
+    def file(found: str, size: int, is_delta: bool = False) -> File:
+        uri = system.unstrip_protocol(found) if "://" in path else found
+        return File(uri, str(PurePosixPath(found).relative_to(base)), size, is_delta)
+
     for match in matches:
-        for found, details in system.find(match, detail=True).items():
-            name = PurePosixPath(found).relative_to(base)
+        sizes = {found: about["size"] for found, about in system.find(match, detail=True).items()}
+        # A Delta table's folder also holds the files of its old versions.
+        tables = {found.split("/_delta_log/")[0] for found in sizes if "/_delta_log/" in found}
+        for table in tables:
+            inside = [found for found in sizes if found.startswith(f"{table}/")]
+            yield file(table, sum(map(sizes.pop, inside)), is_delta=True)
+        for found, size in sizes.items():
             below_match = PurePosixPath(found).relative_to(match).parts
             if not any(part.startswith((".", "_")) for part in below_match):
-                uri = system.unstrip_protocol(found) if "://" in path else found
-                yield File(uri, str(name), details["size"])
-
-
-@contextmanager
-def open_bytes(file: File, mode: str = "rb", **text_options: str) -> Iterator[IO]:
-    """Open and decompress a file. A failure while it is read names the file too."""
-    try:
-        system, path = fsspec.url_to_fs(file.uri)
-        compression = infer_compression(file.uri.lower())
-        with fsspec.core.OpenFile(system, path, mode, compression, **text_options) as stream:
-            yield stream
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise UserError(f"{file.uri}: cannot be read: {error}") from None
-
-
-def read_lines(file: File) -> Iterator[Line | Reject]:
-    """Every line of a UTF-8 file. One with other bytes in it is rejected, not guessed at."""
-    with open_bytes(file, "rt", encoding="utf-8-sig", errors="surrogateescape") as stream:
-        for number, text in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS), ""), 1):
-            if len(text) == MAX_RECORD_CHARACTERS:
-                raise UserError(too_long(file, number))
-            if "\0" in text or not (text.isascii() or _is_decoded(text)):
-                yield Reject(number, "not UTF-8 text; save the file as UTF-8")
-            else:
-                yield Line(number, text.rstrip("\n"))
-
-
-def first_text(file: File) -> str:
-    """The first line with something on it, to recognise the format by."""
-    with open_bytes(file, "rt", encoding="utf-8-sig", errors="replace") as stream:
-        return stream.read(65536).lstrip().partition("\n")[0]
-
-
-def too_long(file: File, line: int) -> str:
-    return f"{file.uri} line {line}: over {MAX_RECORD_CHARACTERS:,} characters in one record"
-
-
-def _is_decoded(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+                yield file(found, size)

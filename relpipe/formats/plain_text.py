@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from relpipe.errors import UserError
-from relpipe.formats.files import MAX_RECORD_CHARACTERS, File, read_lines, too_long
+from relpipe.formats.files import File
 from relpipe.formats.records import Document, Reject
+from relpipe.formats.streams import MAX_RECORD_CHARACTERS, read_lines, too_long
 
 # A long line that stops mid-sentence was wrapped; a short one is a heading or a list item.
 _WRAP = re.compile(r"(?<=[^\n]{49}[^\s.!?:\"”。])[ \t]*\n[ \t]*(?=\S)")

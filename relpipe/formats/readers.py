@@ -2,53 +2,157 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from relpipe.errors import UserError
 from relpipe.formats import (
-    delimited_kb,
-    json_corpus,
-    json_entities,
-    opennre,
+    aligned,
+    columnar,
+    conll_u,
+    delimited,
+    docred,
     plain_text,
+    pubtator,
+    rdf,
+    tabular,
+    wikidata,
     wikiextractor,
 )
-from relpipe.formats.files import File, first_text
-from relpipe.formats.records import Document, Entity, Instance, Triple
+from relpipe.formats.files import File
+from relpipe.formats.records import Document, Entity, Instance, Reject, Relation, Triple
+from relpipe.formats.streams import opening
+
+Reader = Callable[[File], Iterator[Any]]
 
 
 class Format(NamedTuple):
     name: str
-    opening: str  # what the file's first line matches; the first such format is taken
-    read: Callable[[File], Iterator[Any]]
+    fits: Callable[[File, str], Any]  # given the file and its first characters
+    readers: dict[type, Reader]
 
 
-FORMATS: dict[type, list[Format]] = {
-    Document: [
-        Format("wikiextractor", r"<doc ", wikiextractor.read_documents),
-        Format("jsonl", r"\{|\[\s*(\{|$)", json_corpus.read_documents),
-        Format("text", r"", plain_text.read_documents),
-    ],
-    Entity: [
-        Format("jsonl", r'(?i)\{[^{]*"(entity_)?id"\s*:\s*[^\s{]', json_entities.read_entity_lines),
-        Format("json", r"\{", json_entities.read_entity_map),
-        Format("delimited", r"", delimited_kb.read_entities),
-    ],
-    Triple: [Format("delimited", r"", delimited_kb.read_triples)],
-    Instance: [Format("opennre", r"", opennre.read_instances)],
-}
+def _opens(pattern: str) -> Callable[[File, str], Any]:
+    return lambda file, start: re.match(pattern, start, re.IGNORECASE)
+
+
+def _has_key(key: str) -> Callable[[File, str], Any]:
+    return _opens(rf'[\[{{][\s\S]*?(?<!\\)"{key}"\s*:')
+
+
+def _named(*suffixes: str) -> Callable[[File, str], Any]:
+    return lambda file, start: set(suffixes) & set(file.suffixes[-2:])
+
+
+def _rows(container: Any, *records: type) -> dict[type, Reader]:
+    return {
+        record: partial(tabular.read, container, record) for record in records or tabular.COLUMNS
+    }
+
+
+def _kb(module: Any) -> dict[type, Reader]:
+    return {Triple: module.read_triples, Entity: module.read_entities}
+
+
+def _rdf(parse: Reader) -> dict[type, Reader]:
+    return {
+        Triple: lambda file: rdf.triples(parse(file), file),
+        Entity: lambda file: rdf.entities(parse(file), file),
+    }
+
+
+def _is_turtle(file: File, start: str) -> Any:
+    # DBpedia's .ttl files are really N-Triples, which is the more forgiving to read.
+    has_directive = ".nt" not in file.suffixes and re.match(
+        r"(?i)(#.*\s+)*@?(prefix\s+\S*:|base)\s*<", start
+    )
+    statements = [line for line in start.splitlines()[:-1] if line.strip()[:1] not in ("", "#")]
+    whole = all(re.match(r"(<|_:)\S+\s+<\S+>\s+\S.*\.\s*$", line) for line in statements)
+    return has_directive or (".ttl" in file.suffixes and not (statements and whole))
+
+
+def _is_n_triples(file: File, start: str) -> Any:
+    return _named(".nt", ".ttl")(file, start) or re.match(
+        r"(#.*\s+)*(<\S+>|_:\S+)\s+<\S+>\s+\S.*\.\s*\n", start
+    )
+
+
+def _is_json_map(file: File, start: str) -> Any:
+    """One object keyed by ids, as against an object a line that has an id among its keys."""
+    own_key = "|".join(map(re.escape, ["id", "entity_id", "relation", *file.columns.values()]))
+    return start.startswith("{") and not re.match(
+        rf'(?i)\{{[^{{]*"({own_key})"\s*:\s*[^\s{{]', start
+    )
+
+
+def _is_table_of_documents(file: File, start: str) -> Any:
+    header = re.match(r'(?i)([\w "]{1,30}[\t,;|])+"?text"?([\t,;|][\w "]{1,30})*\r?\n', start)
+    return _named(".csv", ".tsv", ".tab")(file, start) or header or file.columns
+
+
+FORMATS = [
+    Format("delta", lambda file, start: file.is_delta, _rows(columnar.read_delta)),
+    Format(
+        "parquet", lambda file, start: start.startswith("PAR1\x15"), _rows(columnar.read_parquet)
+    ),
+    Format("wikiextractor", _opens(r"<doc\s"), {Document: wikiextractor.read_documents}),
+    Format(
+        "pubtator", _opens(r"[^\s|]+\|t\|"), {Document: pubtator.read_documents} | _kb(pubtator)
+    ),
+    Format(
+        "conllu", _opens(r"(#.*\s+)*1(-\d+)?(\t[^\t\n]+){9}\n"), {Document: conll_u.read_documents}
+    ),
+    Format("turtle", _is_turtle, _rdf(rdf.turtle)),
+    Format("ntriples", _is_n_triples, _rdf(rdf.n_triples)),
+    Format("docred", _has_key("vertexSet"), {Document: docred.read_documents} | _kb(docred)),
+    Format(
+        "wikidata",
+        _opens(r'[\[{][\s\S]*?"(type"\s*:\s*"(item|property)".*"labels|mainsnak)"'),
+        _kb(wikidata),
+    ),
+    Format("tacred", _has_key("subj_start"), {Instance: aligned.read_tacred}),
+    Format("fewrel", _opens(r'\{\s*"[^"]+"\s*:\s*\[\s*\{'), {Instance: aligned.read_fewrel}),
+    Format("opennre-legacy", _has_key("word"), {Instance: aligned.read_legacy_opennre}),
+    Format("opennre", _opens(r"[\[{]"), {Instance: aligned.read_opennre}),
+    Format("nyt", _opens(""), {Instance: aligned.read_nyt}),
+    Format("json", _is_json_map, _rows(tabular.json_map, Entity, Relation)),
+    Format("jsonl", _opens(r"\{|\[\s*[{\[\]]"), _rows(tabular.json_rows)),
+    Format("delimited", _is_table_of_documents, _rows(delimited.read_rows, Document)),
+    Format("delimited", _opens(""), _rows(delimited.read_rows, Triple, Entity, Relation)),
+    Format("text", _opens(""), {Document: plain_text.read_documents}),
+]
+"""A file gets the first that fits it and gives the records wanted."""
+
+_OTHER_NAMES = {"csv": "delimited", "tsv": "delimited", "gids": "nyt", "json": "jsonl"}
 
 
 def named_format(record: type, name: str) -> Format:
-    formats = {format.name: format for format in FORMATS[record]}
-    if name not in formats:
-        raise UserError(f"unknown format {name}; use one of {', '.join(formats)}")
-    return formats[name]
+    formats = {each.name: each for each in FORMATS if record in each.readers}
+    found = formats.get(name) or formats.get(_OTHER_NAMES.get(name, ""))
+    if not found:
+        raise UserError(
+            f"no format {name} for {record.__name__.lower()} files; use {', '.join(formats)}"
+        )
+    return found
+
+
+def format_of(file: File, record: type, name: str | None = None) -> Format:
+    if name:
+        return named_format(record, name)
+    start = "" if file.is_delta else opening(file).replace("\r\n", "\n")
+    return next(each for each in FORMATS if record in each.readers and each.fits(file, start))
+
+
+def columns_of(file: File, record: type, format_name: str | None = None) -> dict[str, str]:
+    """The file's own heading for each column that it has, if its format has columns."""
+    reader = format_of(file, record, format_name).readers[record]
+    if not isinstance(reader, partial):
+        return {}
+    rows = islice(reader.args[0](file, tabular.COLUMNS[record]), 100)
+    return next((dict(row.headings) for row in rows if not isinstance(row, Reject)), {})
 
 
 def read_file(file: File, record: type, format_name: str | None = None) -> Iterator[Any]:
     """The file's records of type `record`, and a `Reject` for each that cannot be used."""
-    if format_name:
-        return named_format(record, format_name).read(file)
-    opening = first_text(file)
-    return next(form for form in FORMATS[record] if re.match(form.opening, opening)).read(file)
+    return format_of(file, record, format_name).readers[record](file)

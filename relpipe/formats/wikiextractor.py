@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from relpipe.errors import UserError
-from relpipe.formats.files import MAX_RECORD_CHARACTERS, File, Line, read_lines, too_long
+from relpipe.formats.files import File
 from relpipe.formats.records import Document, Reject
+from relpipe.formats.streams import MAX_RECORD_CHARACTERS, Line, read_lines, too_long
 
 # A title can hold quotes, so a value runs on to the quote before the next attribute.
 _ATTRIBUTE = re.compile(r'\b(\w+)="(.*?)"(?=\s+\w+="|\s*>\s*$)')

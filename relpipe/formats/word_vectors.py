@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from relpipe.errors import UserError
-from relpipe.formats.files import File, read_lines
+from relpipe.formats.files import File
 from relpipe.formats.records import Reject
+from relpipe.formats.streams import read_lines
 
 
 def read_vectors(file: File) -> Iterator[tuple[str, np.ndarray]]:

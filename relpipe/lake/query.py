@@ -15,7 +15,7 @@ CREATE VIEW mentions AS
 SELECT corpus, doc_id, sentence_id, m['entity_id'] AS entity_id,
        substr(text, m['char_start'] + 1, m['char_end'] - m['char_start']) AS surface,
        m['char_start'] AS char_start, m['char_end'] AS char_end
-FROM (SELECT corpus, doc_id, sentence_id, text, unnest(mentions) AS m FROM sentences)
+FROM (SELECT corpus, doc_id, sentence_id, text, unnest(mentions) AS m FROM sentences WHERE span = 1)
 """
 
 

@@ -32,7 +32,7 @@ class SparkTables:
     def replace(
         self, table: str, rows: DataFrame, partitions: list[str] | None = None, **notes: str
     ) -> None:
-        """Replace the table's rows, or those of some partitions, in one commit that holds `notes`."""
+        """Replace the table, or some of its partitions, in one commit that holds `notes`."""
         schema = table_schema(table)
         writer = rows.select(schema.columns).write.format("delta").mode("overwrite")
         writer = writer.option("userMetadata", json.dumps({"run_id": self.run.run_id} | notes))

@@ -1,4 +1,4 @@
-"""Bootstrap intervals. Entity pairs are resampled, since one pair's relations are not independent."""
+"""Bootstrap intervals. Pairs are resampled, as one pair's relations are not independent."""
 
 from collections.abc import Iterator
 

@@ -88,7 +88,7 @@ class SubwordFeaturiser(Featuriser):
         )
         start, end = spans.reshape(-1, 2).T + text_starts[row_of_each_value(offsets)]
         keys, unused = ids + len(RESERVED_TOKENS), np.empty(0)
-        return Tokens(text_starts, offsets, start, end, keys, keys, unused, unused)
+        return Tokens(unused, text_starts, offsets, start, end, keys, keys, unused, unused)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return super().arrays() | {"tokenizer": self._json}

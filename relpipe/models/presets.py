@@ -42,11 +42,11 @@ class Settings(Section):
     focal_gamma: float = Field(2, ge=0)
     focal_alpha: Share = 0.75
 
-    epochs: PositiveInt = 8
+    epochs: PositiveInt = 6
     batch_size: PositiveInt = 128
     optimiser: Literal["adam", "sgd"] = "adam"
-    learning_rate: PositiveFloat = 0.001
-    word_learning_rate: float = Field(0.001, ge=0)
+    learning_rate: PositiveFloat = 0.004
+    word_learning_rate: float = Field(0.0006, ge=0)
     transformer_learning_rate: PositiveFloat = 0.0001
     sentences_per_step: PositiveInt | None = None
     teacher_weight: Share = 0.5
@@ -93,7 +93,7 @@ _DEFAULT = {
     "gate_name_features": 64,
     "gate_recall": 0.92,
     "batch_size": 64,
-    "learning_rate": 0.004,
+    "word_learning_rate": 0.001,
     "weight_decay": 0.15,
     "dropout": 0.2,
     "word_dropout": 0.1,
@@ -138,7 +138,7 @@ def settings_of(config: Config, key: str = "model.settings") -> Settings:
         raise UserError(f"model.name: no preset {config.model.name}; use {', '.join(PRESETS)}")
     epochs = {"epochs": config.train.epochs} if config.train.epochs else {}
     try:
-        return Settings(**PRESETS[config.model.name] | config.model.settings | epochs)
+        return Settings.model_validate(PRESETS[config.model.name] | config.model.settings | epochs)
     except ValidationError as error:
         keys, cause = first_problem(error)
         raise UserError(f"{'.'.join((key, *keys))}: {cause}") from None

@@ -1,5 +1,7 @@
 """A pretrained encoder that reads the text around a pair, with marks around both entities."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
@@ -18,7 +20,7 @@ class Transformer(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         config = AutoConfig.for_model(**settings.transformer_config)
-        self.pretrained = without_ends(AutoModel.from_config(config, dtype=torch.float32))
+        self.pretrained: Any = without_ends(AutoModel.from_config(config, dtype=torch.float32))
         self.pretrained.marks = nn.Parameter(torch.zeros(len(MARKS), settings.word_dim))
         # The table is stored at the size that suits the convolutions.
         self.table_scale = nn.Buffer(torch.ones(()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -20,7 +21,7 @@ def draw_curves(rankings: Mapping[str, Ranking], title: str, file: Path) -> None
         precision, recall = ranking.curve()
         hits = np.flatnonzero(ranking.correct)
         hits = hits[min(_SMOOTH_FROM, len(hits) // 10) :]
-        style = {
+        style: dict[str, Any] = {
             "linestyle": "-" if number < 7 else "--",
             "linewidth": 1.4,
             "color": f"C{number % 7}",

@@ -24,16 +24,22 @@ def unite_corpora(found: DataFrame, sentences: DataFrame) -> DataFrame:
     )
 
 
-def describe_facts(
-    facts: DataFrame,
-    entities: DataFrame,
-    triples: DataFrame,
-    trained_pairs: DataFrame,
-    model_id: str,
-) -> DataFrame:
+def name_entities(facts: DataFrame, entities: DataFrame, evidence: DataFrame) -> DataFrame:
+    """An entity that the KB does not name goes by its words in the fact's best sentence."""
+    facts = facts.join(evidence.filter(F.col("rank") == 1).select(*FACT, "sentence", *SPANS), FACT)
     for role in ("head", "tail"):
-        names = entities.select("entity_id", "name").toDF(f"{role}_id", f"{role}_name")
-        facts = facts.join(names, f"{role}_id", "left")
+        start, end = F.col(f"{role}_start"), F.col(f"{role}_end")
+        names = entities.select(F.col("entity_id").alias(f"{role}_id"), "name")
+        name = F.coalesce("name", F.substring("sentence", start + 1, end - start))
+        facts = (
+            facts.join(names, f"{role}_id", "left").withColumn(f"{role}_name", name).drop("name")
+        )
+    return facts.drop("sentence", *SPANS)
+
+
+def describe_facts(
+    facts: DataFrame, triples: DataFrame, trained_pairs: DataFrame, model_id: str
+) -> DataFrame:
     return (
         facts.join(triples.withColumn("in_kb", F.lit(True)), FACT, "left")
         .join(trained_pairs.withColumn("seen_in_training", F.lit(True)), PAIR, "left")

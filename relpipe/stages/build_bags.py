@@ -5,7 +5,7 @@ from typing import Any
 from relpipe.bags import labelling
 from relpipe.bags.corpus import read_corpus
 from relpipe.bags.dataset import dataset_corpus, dataset_kb, pair_splits, read_dataset
-from relpipe.bags.kb import build_name_index, read_kb
+from relpipe.bags.kb import read_kb
 from relpipe.bags.storing import store_accounts, store_corpus
 from relpipe.config import DATASET_CORPUS, Config
 from relpipe.engines.spark import spark_session
@@ -29,13 +29,13 @@ def build_bags(config: Config, progress: Progress = SILENT) -> Run:
             with run.step("Importing the dataset"):
                 instances, account = read_dataset(spark, config.dataset, config)
                 name, accounts, given_splits = DATASET_CORPUS, [account], pair_splits(instances)
-                kb, corpus = dataset_kb(instances), dataset_corpus(instances)
-                index_file = build_name_index(kb.entities, lake.indexes)
+                kb, corpus = dataset_kb(instances, config), dataset_corpus(instances)
+                index_file = kb.names.save(lake.indexes)
         else:
             assert config.kb and config.corpus
             with run.step("Reading the KB"):
                 kb, kb_account = read_kb(spark, config.kb, config)
-                index_file = build_name_index(kb.entities, lake.indexes)
+                index_file = kb.names.save(lake.indexes)
             with run.step("Linking the corpus"):
                 name, given_splits = config.corpus.name, None
                 corpus, account = read_corpus(spark, name, config.corpus, index_file, config)

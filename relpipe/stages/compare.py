@@ -24,7 +24,7 @@ def compare(
     n_disagreements: int = 5,
     progress: Progress = SILENT,
 ) -> dict[str, Any]:
-    """`models` are ids or presets, by default the newest of each preset. The first two are contrasted."""
+    """`models` are ids or presets (default: each preset's newest). The first two are contrasted."""
     lake = Lake.open(config.lake)
     names = list(
         dict.fromkeys(models or map(registry.preset_of, reversed(registry.model_ids(lake))))
@@ -35,7 +35,7 @@ def compare(
         )
     evaluated = dict(zip(names, evaluations(config, split, names), strict=True))
     progress.step("Evaluating")
-    rows = []
+    rows: list[dict[str, Any]] = []
     for name, evaluation in evaluated.items():
         rows.append({"name": name} | evaluation.headline())
         progress.advance(len(rows), len(names))

@@ -5,23 +5,29 @@ from importlib.util import find_spec
 from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.formats.files import find_files
+from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.readers import named_format
-from relpipe.formats.records import Document, Instance
+from relpipe.formats.records import Document, Entity, Instance, Triple
 from relpipe.lake.tables import Lake
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
+from relpipe.text.ner import recogniser
 
 
 def check_training_inputs(config: Config) -> None:
     if config.dataset:
-        for split in ("train", "valid", "test"):
-            find_files(getattr(config.dataset, split) or [], f"dataset.{split}")
+        for split, paths in config.dataset.splits().items():
+            find_files(paths, f"dataset.{split}")
         if config.dataset.format:
             named_format(Instance, config.dataset.format)
     elif config.corpus and config.kb:
         find_files(config.corpus.paths, "corpus.paths")
-        find_files(config.kb.triples, "kb.triples")
-        find_files(config.kb.entities, "kb.entities")
-        find_files([config.kb.relations] if config.kb.relations else [], "kb.relations")
+        kb_files(config.kb, "triples")
+        kb_files(config.kb, "entities")
+        read_relations(config.kb)
+        if config.kb.format:
+            named_format(Triple, config.kb.format)
+            named_format(Entity, config.kb.format)
+        _check_ner(config)
         if config.corpus.format:
             named_format(Document, config.corpus.format)
     else:
@@ -36,6 +42,7 @@ def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
         find_files(corpus.paths, f"score.corpora.{name}.paths")
         if corpus.format:
             named_format(Document, corpus.format)
+        _check_ner(config)
 
 
 def check_model(config: Config) -> None:
@@ -55,3 +62,8 @@ def check_model(config: Config) -> None:
         raise UserError(
             f"model.teacher: {config.model.name} takes one label at a time; teach shtcnn"
         )
+
+
+def _check_ner(config: Config) -> None:
+    if config.linker.ner:
+        recogniser(config.linker.ner)  # Executors then find it downloaded.

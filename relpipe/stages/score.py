@@ -10,7 +10,7 @@ from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 from relpipe.scoring.executor_model import ExecutorModel
-from relpipe.scoring.facts import describe_facts, gather_evidence, unite_corpora
+from relpipe.scoring.facts import describe_facts, gather_evidence, name_entities, unite_corpora
 from relpipe.scoring.nets import classify_pairs, gate_pairs
 from relpipe.stages.inputs import check_scoring_inputs
 
@@ -45,15 +45,13 @@ def score(config: Config, progress: Progress = SILENT) -> Run:
             )
 
         with run.step("Writing facts"):
+            evidence = gather_evidence(found, sentences, config.score.evidence_per_fact).cache()
             facts = describe_facts(
-                unite_corpora(found, sentences),
-                tables.read("entities"),
+                name_entities(unite_corpora(found, sentences), tables.read("entities"), evidence),
                 tables.read("triples"),
                 tables.read_parquet(folder / registry.TRAINED_PAIRS_FILE),
                 model.card.model_id,
             )
-            tables.replace(
-                "evidence", gather_evidence(found, sentences, config.score.evidence_per_fact)
-            )
+            tables.replace("evidence", evidence)
             tables.replace("facts", facts)
     return run

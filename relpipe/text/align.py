@@ -1,102 +1,153 @@
 """From documents to their linked sentences, each with the ordered pairs of its entities."""
 
-from collections.abc import Sequence
+import html
+import re
+import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from relpipe.config import Bags
-from relpipe.ragged import offsets_of, ranges
+from relpipe.ragged import ranges
 from relpipe.text.linker import link
+from relpipe.text.mentions import Mentions
 from relpipe.text.name_index import NameIndex
+from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
-from relpipe.text.tokens import tokenise
+from relpipe.text.tokens import Tokens, tokenise
+
+# Only with the semicolon: `html.unescape` alone would also change "&copy=1" in an address.
+_HTML_ENTITY = re.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 
 
-def align(texts: Sequence[str], index: NameIndex, limits: Bags) -> tuple[np.ndarray, pa.Array]:
-    """How many sentences each document has, and a list of those that mention an entity."""
+class _Sentences(NamedTuple):
+    """All those of a batch of documents."""
+
+    text: str
+    bounds: np.ndarray  # [sentences + 1] in tokens
+    spans: np.ndarray  # [sentences, 2] in `text`
+    by_document: np.ndarray  # [documents + 1]
+
+    @classmethod
+    def cut(cls, text: str, tokens: Tokens, opens: np.ndarray) -> "_Sentences":
+        bounds = np.append(np.flatnonzero(opens), len(opens))
+        spans = np.stack([tokens.start[bounds[:-1]], tokens.end[bounds[1:] - 1]], axis=1)
+        return cls(text, bounds, spans, np.searchsorted(bounds, tokens.offsets))
+
+
+def align(
+    documents: pa.RecordBatch, index: NameIndex, limits: Bags, ner_model: str | None = None
+) -> tuple[np.ndarray, pa.Array]:
+    """How many sentences each document has, and a list of its rows for the `sentences` table.
+
+    `documents` has `title`, `text` and `mentions`, which is null where the text is still to link.
+    """
+    is_linked = documents["mentions"].is_valid().to_numpy(zero_copy_only=False)
+    texts = documents["text"].fill_null("").to_pylist()
+    texts = [text if linked else clean(text) for text, linked in zip(texts, is_linked, strict=True)]
     tokens = tokenise(texts)
     opens = sentence_openers(texts, tokens)
-    mentions = link(tokens, opens, index.names)
-    opens[ranges(mentions.first + 1, mentions.stop)[0]] = False  # Never split inside a name.
 
-    bounds = np.append(np.flatnonzero(opens), len(opens))  # [sentences + 1] in tokens
-    first_sentence = np.searchsorted(bounds, tokens.offsets)  # [documents + 1]
-    sentence_of_mention = np.searchsorted(bounds, mentions.first, "right") - 1
-    linked, n_mentions = np.unique(sentence_of_mention, return_counts=True)
-    document = np.searchsorted(first_sentence, linked, "right") - 1
-    start, end = tokens.start[bounds[linked]], tokens.end[bounds[linked + 1] - 1]
-    mention_offsets = offsets_of(n_mentions)
+    def in_unlinked_documents(starts: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(~is_linked[np.searchsorted(tokens.text_starts, starts, "right") - 1])
 
-    too_long = bounds[linked + 1] - bounds[linked] > limits.max_tokens
+    titles = [clean(title or "") for title in documents["title"].to_pylist()]
+    mentions = Mentions.linked(link(tokens, opens, titles, index), tokens, index)
+    mentions = mentions.take(in_unlinked_documents(mentions.start))
+    if ner_model:
+        spans = _Sentences.cut("", tokens, opens).spans
+        found = Mentions.recognised(
+            ner_model, "".join(texts), spans[in_unlinked_documents(spans[:, 0])], index
+        )
+        mentions = mentions.merged(found.apart_from(mentions))
+    if is_linked.any():
+        mentions = mentions.merged(Mentions.given(documents["mentions"], tokens, index))
+
+    first, stop = (
+        np.searchsorted(tokens.end, mentions.start, "right"),
+        np.searchsorted(tokens.start, mentions.end),
+    )
+    has_words = np.flatnonzero(first < stop)
+    mentions, first, stop = mentions.take(has_words), first[has_words], stop[has_words]
+    opens[ranges(first + 1, stop)[0]] = False  # Never split inside a name.
+    sentences = _Sentences.cut("".join(texts), tokens, opens)
+    entity = mentions.entity_id.dictionary_encode().indices.to_numpy().astype(np.int64)
+    places = Places(
+        entity,
+        np.searchsorted(sentences.bounds, first, "right") - 1,
+        mentions.start,
+        mentions.roles,
+    )
+
+    passages = [
+        _passages(sentences, mentions, places, limits, span) for span in range(1, limits.window + 1)
+    ]
+    opening = np.concatenate([first_sentences for first_sentences, _ in passages])
+    order = np.argsort(opening, kind="stable")
+    rows = pa.concat_arrays([rows for _, rows in passages]).take(order)
+    return np.diff(sentences.by_document), _lists(
+        np.searchsorted(opening[order], sentences.by_document), rows
+    )
+
+
+def clean(text: str) -> str:
+    """Spell out HTML entities and join accents to their letters, so that names match."""
+    if "&" in text:
+        text = _HTML_ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _passages(
+    sentences: _Sentences, mentions: Mentions, places: Places, limits: Bags, span: int
+) -> tuple[np.ndarray, pa.Array]:
+    """The runs of `span` sentences with a mention at each end: where each opens, and its row."""
+    linked = np.unique(places.sentence)
+    opening = linked[np.isin(linked + span - 1, linked)]
+    document = np.searchsorted(sentences.by_document, opening, "right") - 1
+    fits = opening + span <= sentences.by_document[document + 1]
+    opening, document = opening[fits], document[fits]
+    first, stop = np.searchsorted(places.sentence, [opening, opening + span])
+
+    too_long = (
+        sentences.bounds[opening + span] - sentences.bounds[opening] > span * limits.max_tokens
+    )
+    limit = span * limits.max_entities
     n_entities, pair_offsets, pairs = closest_pairs(
-        mention_offsets, mentions.entity, mentions.first, too_long, limits.max_entities
+        first, np.where(too_long, first, stop), places, limit, span
     )
     reasons = {
         "too_long": too_long,
         "one_entity": n_entities < 2,
-        "too_many_entities": n_entities > limits.max_entities,
+        "too_many_entities": n_entities > limit,
+        "no_pair": np.diff(pair_offsets) == 0,
     }
     skipped = np.select(list(reasons.values()), list(reasons), "")
 
-    joined, origin = "".join(texts), np.repeat(start, n_mentions)
-    sentences = _structs(
-        position=_int32(linked - first_sentence[document]),
-        text=pa.array([joined[a:b] for a, b in zip(start, end, strict=True)], pa.string()),
+    start, end = sentences.spans[opening, 0], sentences.spans[opening + span - 1, 1]
+    inside, mention_offsets = ranges(first, stop)
+    origin, size = np.repeat(start, stop - first), np.repeat(end - start, stop - first)
+    rows = _structs(
+        position=_int32(opening - sentences.by_document[document]),
+        span=_int32(np.full(len(opening), span)),
+        text=pa.array(
+            [sentences.text[a:b] for a, b in zip(start.tolist(), end.tolist(), strict=True)],
+            pa.string(),
+        ),
         mentions=_lists(
             mention_offsets,
             _structs(
-                entity_id=index.entity_ids.take(mentions.entity),
-                char_start=_int32(tokens.start[mentions.first] - origin),
-                char_end=_int32(tokens.end[mentions.stop - 1] - origin),
+                entity_id=mentions.entity_id.take(inside),
+                char_start=_int32(np.clip(mentions.start[inside] - origin, 0, size)),
+                char_end=_int32(np.clip(mentions.end[inside] - origin, 0, size)),
             ),
         ),
         pairs=_lists(pair_offsets, _structs(head=_int32(pairs[:, 0]), tail=_int32(pairs[:, 1]))),
         skipped=pa.array(skipped, pa.string(), mask=skipped == ""),
     )
-    return np.diff(first_sentence), _lists(np.searchsorted(linked, first_sentence), sentences)
-
-
-@njit(cache=True, nogil=True)
-def closest_pairs(
-    offsets: np.ndarray, entity: np.ndarray, position: np.ndarray, skip: np.ndarray, limit: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each ordered pair of a sentence's entities, the two mentions that lie closest.
-
-    Gives the entities per sentence (counted up to `limit` + 1), and ragged mention numbers.
-    """
-    n_entities = np.zeros(len(skip), np.int64)
-    pair_offsets = np.zeros(len(offsets), np.int64)
-    room = np.minimum(np.diff(offsets), limit)
-    pairs = np.empty(((room * room).sum(), 2), np.int32)
-    latest = np.empty(limit + 1, np.int64)  # the latest mention of each entity so far
-    gap, best = np.empty((limit + 1, limit + 1)), np.empty((limit + 1, limit + 1), np.int64)
-    for sentence in range(len(skip)):
-        n, base = 0, offsets[sentence]
-        for mention in range(base, base if skip[sentence] else offsets[sentence + 1]):
-            this = 0
-            while this < n and entity[latest[this]] != entity[mention]:
-                this += 1
-            if this == n:
-                gap[this, :], gap[:, this] = np.inf, np.inf
-                n += 1
-            latest[this] = mention
-            if n > limit:
-                break
-            for other in range(n):
-                distance = position[mention] - position[latest[other]]
-                if distance < gap[this, other]:
-                    gap[this, other] = gap[other, this] = distance
-                    best[this, other], best[other, this] = mention - base, latest[other] - base
-        written = pair_offsets[sentence]
-        for head in range(n if n <= limit else 0):
-            for tail in range(n):
-                if head != tail:
-                    pairs[written, 0], pairs[written, 1] = best[head, tail], best[tail, head]
-                    written += 1
-        n_entities[sentence], pair_offsets[sentence + 1] = n, written
-    return n_entities, pair_offsets, pairs[: pair_offsets[-1]]
+    # Every linked sentence is stored, but a longer passage only for the sake of its pairs.
+    kept = (span == 1) | ~np.isin(skipped, ["one_entity", "no_pair"])
+    return opening[kept], rows.filter(pa.array(kept))
 
 
 def _int32(values: np.ndarray) -> pa.Array:

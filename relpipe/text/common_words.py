@@ -1,4 +1,6 @@
-"""English words that are far more often themselves than the name of an entity."""
+"""The English words that the linker knows."""
+
+# ruff: noqa: SIM905
 
 # Alone, these never link: It, Up and May are films, "in" and "is" are country codes.
 COMMON_WORDS = """
@@ -12,10 +14,18 @@ had can could may might must shall should will would yes here there now today al
 more most much many few less one two three four five six seven eight nine ten first second last
 january february march april june july august september october november december
 monday tuesday wednesday thursday friday saturday sunday north south east west
-""".split()  # noqa: SIM905
+""".split()
 
-# These stand before a name without making it a longer one: "President Obama".
+# These stand before a name, with or without "of", and do not make it a longer one.
 TITLES = """
 mr mrs ms dr sir dame lord president senator governor mayor minister chancellor secretary general
-professor director actor actress singer coach ceo chairman pope emperor
-""".split()  # noqa: SIM905
+professor director actor actress singer coach ceo chairman pope emperor king queen
+""".split()
+
+# After "his" or "her", one of these brings in a person whom the next "he" or "she" may mean.
+RELATIVES = """
+father mother brother sister son daughter wife husband uncle aunt grandfather grandmother cousin
+friend partner character
+""".split()
+
+PRONOUNS = {"he": ["he", "his"], "she": ["she", "her"], "it": ["it", "its", "they", "their"]}

@@ -1,130 +1,93 @@
-"""Finding the mentions of KB entities in documents, and turning away the matches that are junk."""
+"""Linking documents to the KB: spot names, choose their entities, then resolve what refers back."""
 
+import zlib
+from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from relpipe.text import hash_table
-from relpipe.text.common_words import COMMON_WORDS, TITLES
-from relpipe.text.hash_table import MISSING
-from relpipe.text.name_index import ANY_CASE, IS_ALIAS, NEEDS_FULL_NAME, Names
-from relpipe.text.tokens import LOWER, UPPER, Tokens, word_hashes
+from relpipe.text import abbreviations, disambiguation, document, spotting, subject
+from relpipe.text.abbreviations import link_abbreviations
+from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
+from relpipe.text.document import NONE, Words, no_links, part
+from relpipe.text.name_index import Cues, NameIndex, Names
+from relpipe.text.spotting import spot_names
+from relpipe.text.subject import link_subject
+from relpipe.text.tokens import Tokens, tokenise
 
-DOMINANCE = 3
-"""How many times more prominent than its namesakes an entity must be to get a shared name."""
+_RULES = (document, spotting, disambiguation, subject, abbreviations)
 
 
-class Mentions(NamedTuple):
-    """In reading order, never overlapping."""
+class Linked(NamedTuple):
+    """In reading order."""
 
     first: np.ndarray  # [mentions] first token
     stop: np.ndarray  # [mentions] token after the last
     entity: np.ndarray  # [mentions] number in the name index
 
 
-class _Lexicon(NamedTuple):
-    common: np.ndarray  # hash tables
-    titles: np.ndarray
-    hyphen: int  # word hash
-
-
-def link(tokens: Tokens, opens_sentence: np.ndarray, names: Names) -> Mentions:
-    """Link each text of `tokens` as one document."""
-    return Mentions(*_link(tokens, opens_sentence, names, _lexicon()).T)
+def link(
+    tokens: Tokens, opens_sentence: np.ndarray, titles: Sequence[str], index: NameIndex
+) -> Linked:
+    """Each text of `tokens` is one document."""
+    title_tokens = tokenise(titles)
+    found = _compiled()(
+        Words.of(tokens, opens_sentence),
+        tokens.offsets,
+        tokens.characters,
+        Words.of(title_tokens, title_tokens.opens_line),
+        title_tokens.offsets,
+        index.names,
+        index.words,
+        index.neighbours,
+    )
+    return Linked(*found.T)
 
 
 @cache
-def _lexicon() -> _Lexicon:
-    common, titles = (hash_table.build(word_hashes(words)) for words in (COMMON_WORDS, TITLES))
-    return _Lexicon(common, titles, word_hashes(["-"])[0])
+def _compiled() -> Any:
+    # Numba's cache notices changes to this file and to closures, but not to the files of the rules.
+    rules = zlib.crc32(b"".join(Path(str(module.__file__)).read_bytes() for module in _RULES))
 
+    @njit(cache=True, nogil=True)
+    def link_all(
+        all_words: Words,
+        offsets: np.ndarray,
+        characters: np.ndarray,
+        titles: Words,
+        title_offsets: np.ndarray,
+        names: Names,
+        described_by: Cues,
+        neighbours: Cues,
+    ) -> np.ndarray:
+        assert rules >= 0
+        found, n = np.empty((offsets[-1], 3), np.int64), 0
+        named_in = np.full(len(neighbours.offsets), NONE, np.int32)
+        for number in range(len(offsets) - 1):
+            begin = offsets[number]
+            words = part(all_words, begin, offsets[number + 1])
+            title = part(titles, title_offsets[number], title_offsets[number + 1])
+            links, context = (
+                no_links(len(words.kind)),
+                Context(described_by, neighbours, named_in, number),
+            )
 
-@njit(cache=True, nogil=True)
-def _link(tokens: Tokens, opens: np.ndarray, names: Names, lexicon: _Lexicon) -> np.ndarray:
-    found = np.empty((len(opens), 3), np.int64)
-    n = 0
-    # The last document to have named each entity beyond doubt.
-    named_in = np.full(len(names.prominence), -1, np.int32)
-    for document in range(len(tokens.offsets) - 1):
-        begin, end = tokens.offsets[document], tokens.offsets[document + 1]
-        lower_case = hash_table.build(tokens.folded[begin:end][tokens.kind[begin:end] == LOWER])
-        first = begin
-        while first < end:
-            stop, form, exact = _longest_name(tokens, first, end, names)
-            if form == MISSING:
-                first += 1
-                continue
-            entity = _choose_entity(names, form, exact, named_in, document)
-            if entity != MISSING and tokens.kind[first] == UPPER:
-                is_word = hash_table.find(lower_case, tokens.folded[first]) != MISSING
-                is_proper = not names.flags[names.offsets[form]] & ANY_CASE
-                if is_proper and (
-                    (is_word and stop - first == 1 and opens[first])
-                    or _is_inside_longer_name(tokens, opens, first, stop, end, lexicon)
-                ):
-                    entity = MISSING
-            if entity != MISSING:
-                found[n, 0], found[n, 1], found[n, 2] = first, stop, entity
-                named_in[entity] = document
+            spot_names(words, names, links)
+            link_sure_names(words, names, links, context)
+            link_subject(title, words, names, links, context)
+            link_other_names(words, names, links, context)
+            link_abbreviations(words, characters, links)
+
+            for first in np.flatnonzero(links.entity != NONE):
+                found[n, 0], found[n, 1], found[n, 2] = (
+                    begin + first,
+                    begin + links.stop[first],
+                    links.entity[first],
+                )
                 n += 1
-            first = stop
-    return found[:n]
+        return found[:n]
 
-
-@njit(cache=True, nogil=True, inline="always")
-def _longest_name(tokens: Tokens, first: int, end: int, names: Names) -> tuple[int, int, int]:
-    """The end, form and exact hash of the longest name that starts at token `first`."""
-    best = (first, MISSING, 0)
-    folded = exact = 0
-    for token in range(first, end):
-        folded = hash_table.chain(folded, tokens.folded[token])
-        form = hash_table.find(names.slots, folded)
-        if form == MISSING:
-            break
-        exact = hash_table.chain(exact, tokens.exact[token])
-        for name in range(names.offsets[form], names.offsets[form + 1]):
-            if names.exact[name] == exact or names.flags[name] & ANY_CASE:
-                best = (token + 1, form, exact)
-    return best
-
-
-@njit(cache=True, nogil=True)
-def _choose_entity(names: Names, form: int, exact: int, named_in: np.ndarray, document: int) -> int:
-    """The entity that the document has already named, or else a clearly most prominent one."""
-    best, best_weight, rival_weight = MISSING, 0.0, 0.0
-    for name in range(names.offsets[form], names.offsets[form + 1]):
-        entity, flags = names.entity[name], names.flags[name]
-        if names.exact[name] != exact and not flags & ANY_CASE:
-            continue
-        if named_in[entity] == document:
-            return entity
-        if flags & NEEDS_FULL_NAME or entity == best:
-            continue
-        weight = (1 + names.prominence[entity]) / (DOMINANCE if flags & IS_ALIAS else 1)
-        if weight > best_weight:
-            best, best_weight, rival_weight = entity, weight, best_weight
-        else:
-            rival_weight = max(rival_weight, weight)
-    return best if best_weight >= DOMINANCE * rival_weight else MISSING
-
-
-@njit(cache=True, nogil=True)
-def _is_inside_longer_name(
-    tokens: Tokens, opens: np.ndarray, first: int, stop: int, end: int, lexicon: _Lexicon
-) -> bool:
-    """Whether capitalised words go on around a match, as around Good in "Cape of Good Hope"."""
-    if stop < end and not opens[stop] and tokens.kind[stop] == UPPER:
-        return True
-    if opens[first]:
-        return False
-    before = first - 1
-    if tokens.folded[before] == lexicon.hyphen and not opens[before]:
-        return tokens.kind[before - 1] == UPPER and stop - first == 1
-    word = tokens.folded[before]
-    if tokens.kind[before] != UPPER or hash_table.find(lexicon.titles, word) != MISSING:
-        return False
-    # Any word is capitalised at the start of a sentence, so there it tells less.
-    is_common = hash_table.find(lexicon.common, word) != MISSING
-    return not (opens[before] and (is_common or stop - first > 1))
+    return link_all

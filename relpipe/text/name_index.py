@@ -1,6 +1,7 @@
 """The index from names to entities: built once from the KB, then memory-mapped by every worker."""
 
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
-from relpipe.ragged import offsets_of
+from relpipe.config import Linker
+from relpipe.ragged import offsets_of, row_of_each_value
 from relpipe.text import hash_table
+from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.common_words import COMMON_WORDS
-from relpipe.text.tokens import DIGIT, IDEOGRAPH, LOWER, UPPER, tokenise, word_hashes
+from relpipe.text.names import ignores_case, usable_names
+from relpipe.text.tokens import DIGIT, LOWER, tokenise, word_hashes
 
 MAX_NAME_TOKENS = 24
-
-IS_ALIAS, ANY_CASE, NEEDS_FULL_NAME = 1, 2, 4
-"""Flags of a name."""
+_MAX_NEIGHBOURS = 100
+_MAX_DESCRIPTION = 200  # characters
 
 
 class Names(NamedTuple):
@@ -27,64 +30,71 @@ class Names(NamedTuple):
     slots: np.ndarray  # hash table from a form, or the beginning of one, to its number
     offsets: np.ndarray  # [forms + 1] the names of each form
     entity: np.ndarray  # [names]
-    exact: np.ndarray  # [names] hash of the name as written
-    flags: np.ndarray  # [names]
-    prominence: np.ndarray  # [entities] triples that the entity is in
+    exact: np.ndarray  # [names] hash of the name as written, or 0 if any case matches
+    prior: np.ndarray  # [names] log of how likely this entity is, among those of its form
+    doubt: np.ndarray  # [names] the support that a mention needs
+    plain_words: np.ndarray  # hash table of the words that descriptions write in lower case
+    capitals_tell: np.ndarray  # [1] whether the rules that rest on capitals apply
+
+
+class Cues(NamedTuple):
+    """For each entity, things whose presence supports a link to it, weighted by their rarity."""
+
+    offsets: np.ndarray  # [entities + 1]
+    keys: np.ndarray
+    weights: np.ndarray
 
 
 class NameIndex(NamedTuple):
     entity_ids: pa.Array
     names: Names
+    words: Cues  # hashes of the words of its description
+    neighbours: Cues  # entities that it shares a triple with
+    roles: np.ndarray  # [entities, 2] from `types`
+    types: ArgumentTypes
 
     @classmethod
-    def build(cls, entities: pa.Table) -> "NameIndex":
-        """Index the columns `entity_id`, `name`, `aliases` and `prominence`."""
-        entities = entities.sort_by("entity_id")
-        aliases = entities["aliases"].combine_chunks()
-        spellings = entities["name"].to_pylist() + pc.list_flatten(aliases).to_pylist()
-        entity = np.concatenate([np.arange(len(entities)), pc.list_parent_indices(aliases)])
-        tokens = tokenise(spellings)
-        beginnings, form, exact, has_capital, has_letter = _hash_names(
-            tokens.offsets, tokens.folded, tokens.exact, tokens.kind
+    def build(
+        cls, entities: pa.Table, edges: pa.Table, types: ArgumentTypes, settings: Linker
+    ) -> "NameIndex":
+        """`entities` is sorted by id. `edges` holds the triples that may steer links."""
+        ids = entities["entity_id"].combine_chunks()
+        ends = np.stack(
+            [
+                pc.index_in(edges[end], ids).fill_null(-1).to_numpy()
+                for end in ("head_id", "tail_id")
+            ]
         )
-        n_tokens, n_characters = np.diff(tokens.offsets), np.diff(tokens.text_starts)
-        is_alias = np.arange(len(spellings)) >= len(entities)
-        is_acronym = np.fromiter(map(str.isupper, spellings), bool, len(spellings))
-        first_token = np.append(tokens.folded, 0)[tokens.offsets[:-1]]
-        is_common = (n_tokens == 1) & np.isin(first_token, word_hashes(COMMON_WORDS))
-        usable = (
-            has_letter
-            & (n_characters > 1)
-            & (n_tokens <= MAX_NAME_TOKENS)
-            & (~is_common | is_acronym)
-            # Lower-case aliases of a proper name are codes and nicknames: "ind", "the city".
-            & (has_capital | ~has_capital[entity] | (n_tokens > 1) & ~_is_ascii(spellings))
-        )
-        # A one-word alias ("Paul", "WHO") could be anything, unless the full name is nearby.
-        needs_full_name = is_alias & (n_tokens == 1) & has_capital
-        flags = is_alias * IS_ALIAS + ~has_capital * ANY_CASE + needs_full_name * NEEDS_FULL_NAME
+        prominence = np.bincount(ends[ends >= 0], minlength=len(ids))
+        head, tail = ends[:, (ends >= 0).all(axis=0)]
+        neighbours = _cues(np.concatenate([head, tail]), np.concatenate([tail, head]), len(ids))
 
-        forms = np.unique(beginnings[np.repeat(usable, n_tokens)])
-        form_number = np.searchsorted(forms, form[usable])
-        order = np.flatnonzero(usable)[np.argsort(form_number, kind="stable")]
-        names = Names(
-            slots=hash_table.build(forms),
-            offsets=offsets_of(np.bincount(form_number, minlength=len(forms))),
-            entity=entity[order].astype(np.int32),
-            exact=exact[order],
-            flags=flags[order].astype(np.uint8),
-            prominence=entities["prominence"].to_numpy().astype(np.int64),
+        described = tokenise(
+            [(text or "")[:_MAX_DESCRIPTION] for text in entities["description"].to_pylist()]
         )
-        return cls(entities["entity_id"].combine_chunks(), names)
+        telling = (described.kind >= DIGIT) & ~np.isin(described.folded, word_hashes(COMMON_WORDS))
+        words = _cues(
+            row_of_each_value(described.offsets)[telling], described.folded[telling], len(ids)
+        )
+        names = _names(
+            entities, prominence, np.unique(described.folded[described.kind == LOWER]), settings
+        )
+        return cls(ids, names, words, neighbours, types.roles(entities["types"].to_pylist()), types)
 
     def save(self, folder: Path) -> Path:
         """Write a file named for its content: one Arrow row, which maps into memory uncopied."""
-        arrays = {name: pa.array(array.ravel()) for name, array in self.names._asdict().items()}
+        arrays = {"entity_ids": self.entity_ids, "roles": pa.array(self.roles.ravel())}
+        for part in ("names", "words", "neighbours"):
+            arrays |= {
+                f"{part}.{key}": pa.array(a.ravel())
+                for key, a in getattr(self, part)._asdict().items()
+            }
         row = pa.table(
             {
                 name: pa.LargeListArray.from_arrays([0, len(array)], array)
-                for name, array in ({"entity_ids": self.entity_ids} | arrays).items()
-            }
+                for name, array in arrays.items()
+            },
+            metadata={"types": json.dumps(self.types.signatures)},
         )
         content = pa.BufferOutputStream()
         with pa.ipc.new_file(content, row.schema) as writer:
@@ -99,28 +109,73 @@ class NameIndex(NamedTuple):
 @cache
 def open_index(file: str) -> NameIndex:
     row = pa.ipc.open_file(pa.memory_map(file)).get_batch(0)
-    arrays = {name: row[name].values.to_numpy() for name in Names._fields}
-    arrays["slots"] = arrays["slots"].reshape(-1, 2)
-    return NameIndex(row["entity_ids"].values, Names(**arrays))
+
+    def array(name: str) -> np.ndarray:
+        values = row[name].values.to_numpy()
+        return values.reshape(-1, 2) if name.endswith(("slots", "plain_words", "roles")) else values
+
+    return NameIndex(
+        row["entity_ids"].values,
+        Names(*(array(f"names.{key}") for key in Names._fields)),
+        Cues(*(array(f"words.{key}") for key in Cues._fields)),
+        Cues(*(array(f"neighbours.{key}") for key in Cues._fields)),
+        array("roles"),
+        ArgumentTypes(json.loads(row.schema.metadata[b"types"])),
+    )
 
 
-def _is_ascii(spellings: list[str]) -> np.ndarray:
-    return np.fromiter(map(str.isascii, spellings), bool, len(spellings))
+def _names(
+    entities: pa.Table, prominence: np.ndarray, plain_words: np.ndarray, settings: Linker
+) -> Names:
+    found = list(usable_names(entities, prominence, settings))
+    tokens = tokenise([name.text for name in found])
+    entity, uses, any_case, doubt = (
+        np.fromiter((name[field] for name in found), kind, len(found))
+        for field, kind in enumerate((np.int32, np.float32, bool, np.float32), 1)
+    )
+    beginnings, exact = (
+        _chained(tokens.offsets, hashes) for hashes in (tokens.folded, tokens.exact)
+    )
+    n_tokens, last = np.diff(tokens.offsets), tokens.offsets[1:] - 1
+    usable = (n_tokens > 0) & (n_tokens <= MAX_NAME_TOKENS)
+    forms = np.unique(beginnings[np.repeat(usable, n_tokens)])
+    form_number = np.searchsorted(forms, beginnings[last[usable]])
+    order = np.flatnonzero(usable)[np.argsort(form_number, kind="stable")]
+    return Names(
+        slots=hash_table.build(forms),
+        offsets=offsets_of(np.bincount(form_number, minlength=len(forms))),
+        entity=entity[order],
+        exact=np.where(any_case[order], 0, exact[last[order]]),
+        prior=(np.log1p(prominence[entity]) + 1.5 * np.log(uses + 0.5))[order].astype(np.float32),
+        doubt=doubt[order],
+        plain_words=hash_table.build(plain_words),
+        capitals_tell=np.array([not ignores_case(entities, settings)], np.uint8),
+    )
+
+
+def _cues(owner: np.ndarray, keys: np.ndarray, n_entities: int) -> Cues:
+    distinct, key = np.unique(keys, return_inverse=True)
+    owner, key = np.divmod(
+        np.unique(owner.astype(np.int64) * len(distinct) + key), max(1, len(distinct))
+    )
+    # A small KB says little about how rare a word is, so it counts as one of a usual size.
+    weights = np.log(max(n_entities, 10_000) / np.bincount(key)[key]).astype(np.float32)
+    order = np.lexsort((-weights, owner))
+    place = np.arange(len(order)) - offsets_of(np.bincount(owner, minlength=n_entities))[owner]
+    kept = order[place < _MAX_NEIGHBOURS]
+    return Cues(
+        offsets_of(np.bincount(owner[kept], minlength=n_entities)),
+        distinct[key[kept]].astype(np.int64),
+        weights[kept],
+    )
 
 
 @njit(cache=True)
-def _hash_names(
-    offsets: np.ndarray, folded: np.ndarray, exact: np.ndarray, kind: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    n = len(offsets) - 1
-    beginnings = np.empty(len(folded), np.int64)
-    form, as_written = np.zeros(n, np.int64), np.zeros(n, np.int64)
-    has_capital, has_letter = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
-    for name in range(n):
+def _chained(offsets: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """For each token of each name, the hash of the name up to there."""
+    chained = np.empty(len(hashes), np.int64)
+    for name in range(len(offsets) - 1):
+        so_far = 0
         for token in range(offsets[name], offsets[name + 1]):
-            form[name] = beginnings[token] = hash_table.chain(form[name], folded[token])
-            as_written[name] = hash_table.chain(as_written[name], exact[token])
-            has_capital[name] |= kind[token] == UPPER or folded[token] != exact[token]
-            has_letter[name] |= kind[token] >= LOWER or kind[token] == IDEOGRAPH
-            has_letter[name] |= kind[token] == DIGIT and folded[token] != exact[token]
-    return beginnings, form, as_written, has_capital, has_letter
+            so_far = chained[token] = hash_table.chain(so_far, hashes[token])
+    return chained

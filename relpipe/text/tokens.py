@@ -29,6 +29,7 @@ _SAME_SYMBOL = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "‐
 class Tokens(NamedTuple):
     """The tokens of several texts. Positions count code points in the texts joined end to end."""
 
+    characters: np.ndarray  # [code points]
     text_starts: np.ndarray  # [texts + 1] position of each text
     offsets: np.ndarray  # [texts + 1] first token of each text
     start: np.ndarray  # [tokens]
@@ -43,7 +44,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     """A token is a run of letters and digits, or any other character but space."""
     code_points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
-    return Tokens(text_starts, *_scan(code_points, text_starts, *_character_tables()))
+    return Tokens(code_points, text_starts, *_scan(code_points, text_starts, *_character_tables()))
 
 
 def word_hashes(words: Sequence[str]) -> np.ndarray:

@@ -9,6 +9,7 @@ import torch
 from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.models.batch import Bags
+from relpipe.models.featuriser import Featuriser
 from relpipe.models.model import Card, Model
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
 from relpipe.progress import SILENT, Progress
@@ -31,6 +32,7 @@ def untrained_model(
         raise UserError(f"train.workers is {config.train.workers}, but there are {n_bags} bags")
     torch.manual_seed(config.seed)
     source, pretrained = vector_source(config), None
+    featuriser: Featuriser
     if is_hugging_face(source):
         from relpipe.training.hugging_face import Pretrained  # an optional extra
 

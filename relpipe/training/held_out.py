@@ -79,7 +79,7 @@ class HeldOut:
 
     @cached_property
     def has_only_new_sentences(self) -> np.ndarray:
-        """Whether none of each bag's sentences is in training, where it could be with another pair."""
+        """Whether none of each bag's sentences is in training with another pair."""
         trained = np.concatenate([ids for ids, _ in self._sentence_ids("train")])
         ids, sizes = map(np.concatenate, zip(*self._sentence_ids(self.split), strict=True))
         return np.add.reduceat(np.isin(ids, trained), np.cumsum(sizes) - sizes)[self._rows] == 0

@@ -16,6 +16,7 @@ from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from relpipe.config import Train
 from relpipe.engines.ray import is_embedded, restore_home
+from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
 from relpipe.progress import Progress, polling
 from relpipe.training.plan import Plan
@@ -48,7 +49,7 @@ def train_on_ray(
     )
     try:
         with polling(lambda: status.relay(progress)):
-            result = trainer.fit()
+            result = off_main_thread(trainer.fit)
     except ray.train.WorkerGroupError as error:
         causes = (cause for cause in error.worker_failures.values() if isinstance(cause, UserError))
         raise next(causes, error) from None

@@ -1,7 +1,9 @@
 """Searching a preset's settings with Ray Tune. Trials see the validation split, and never test."""
 
+import io
 import logging
 import tempfile
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from ray.tune.search.basic_variant import BasicVariantGenerator
 
 from relpipe.config import Config, Range
 from relpipe.engines.ray import restore_home
+from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
 from relpipe.models.model import best_device
 from relpipe.models.presets import settings_of
@@ -37,7 +40,7 @@ def search(examples: Examples, config: Config, folder: Path, progress: Progress)
 
     class Record(tune.Callback):
         def on_trial_result(self, trial: Any, result: dict[str, Any], **_: Any) -> None:
-            trials[trial.trial_id] = Trial(trial.config, result["auc"], result["refusal"])
+            trials[trial.trial_id] = Trial(_rounded(trial.config), result["auc"], result["refusal"])
             progress.advance(len(trials), config.tune.trials)
 
     def run_trial(settings: dict[str, Any]) -> dict[str, Any]:
@@ -45,13 +48,13 @@ def search(examples: Examples, config: Config, folder: Path, progress: Progress)
         torch.set_num_threads(1)
         try:
             return {
-                "auc": _best_auc(examples, config.with_settings(settings), folder),
+                "auc": _best_auc(examples, config.with_settings(_rounded(settings)), folder),
                 "refusal": None,
             }
         except UserError as error:  # Such as a learning rate at which the loss overflows.
             return {"auc": None, "refusal": str(error)}
 
-    results = tune.Tuner(
+    tuner = tune.Tuner(
         tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
         param_space=space,
         tune_config=tune.TuneConfig(
@@ -61,7 +64,9 @@ def search(examples: Examples, config: Config, folder: Path, progress: Progress)
         run_config=tune.RunConfig(
             name="trials", storage_path=str(folder), verbose=0, callbacks=[Record()]
         ),
-    ).fit()
+    )
+    with redirect_stdout(io.StringIO()):  # Tune prints a banner however quiet it is told to be.
+        results = off_main_thread(tuner.fit)
     if results.errors:
         raise results.errors[0]
     return [trials[trial_id] for trial_id in sorted(trials)]
@@ -82,3 +87,8 @@ def _sampler(values: Range | list[Any]) -> Any:
     if isinstance(values, list):
         return tune.choice(values)
     return (tune.loguniform if values.log else tune.uniform)(values.min, values.max)
+
+
+def _rounded(settings: dict[str, Any]) -> dict[str, Any]:
+    """To three digits, so that what is tried is what a user would type."""
+    return {name: float(f"{v:.3g}") if isinstance(v, float) else v for name, v in settings.items()}

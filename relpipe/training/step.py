@@ -53,13 +53,17 @@ class Stepper:
         bags = augmented(bags, self.settings, random)
         rows, vectors, renumbered = look_up(self.model.words, bags.instances)
         bags = bags._replace(instances=renumbered)
-        vectors.requires_grad_(self.settings.word_learning_rate > 0 or self.settings.adversarial > 0)
+        vectors.requires_grad_(
+            self.settings.word_learning_rate > 0 or self.settings.adversarial > 0
+        )
         loss = self._backward(vectors, bags, is_last=not self.settings.adversarial)
         if self.settings.adversarial:
-            # Learn the batch again with its words moved the way that hurts most (Miyato et al. 2017).
+            # Learn again with the words moved the way that hurts most (Miyato et al. 2017).
             assert vectors.grad is not None
             size = self.settings.adversarial * len(rows) ** 0.5
-            self._backward(vectors + vectors.grad * (size / (vectors.grad.norm() + 1e-12)), bags, is_last=True)
+            self._backward(
+                vectors + vectors.grad * (size / (vectors.grad.norm() + 1e-12)), bags, is_last=True
+            )
 
         self.steps += 1
         pace = self._pace()

@@ -46,7 +46,7 @@ def initial_words(
 
 
 def whitened(vectors: np.ndarray) -> np.ndarray:
-    """Centred, with the same spread in every direction, so that no few directions drown the rest."""
+    """Centred, with the same spread in every direction, so that none drowns the rest."""
     centred = vectors - vectors.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     even = centred @ (axes / np.sqrt(variances + 1e-4 * variances.mean()))

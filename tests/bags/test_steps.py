@@ -27,8 +27,8 @@ def sentences(spark, tmp_path_factory):
         "Oslo is in Norway. Norway loves Oslo. Only Bern.",
     ]
     documents = spark.createDataFrame(
-        [("c", str(i), text) for i, text in enumerate(texts)],
-        "corpus string, doc_id string, text string",
+        [("c", str(i), None, text, None) for i, text in enumerate(texts)],
+        "corpus string, doc_id string, title string, text string, mentions array<int>",
     )
     return mark_duplicates(linked_sentences(link_documents(documents, index, Bags()))).cache()
 

@@ -88,7 +88,8 @@ def test_a_test_label_cannot_reach_a_prediction(demo):
         return json.loads(done.stdout)["auc"], (demo / "p.jsonl").read_text()
 
     auc, ranked = predictions()
-    examples = pq.read_table(demo / "lake/examples/split=test", partitioning=None)
+    files = Lake(demo / "lake").files("examples", 1, split="test")
+    examples = pa.concat_tables(pq.ParquetFile(file).read() for file in files)
     examples = examples.set_column(
         examples.column_names.index("labels"), "labels", examples["labels"][::-1]
     )

@@ -24,7 +24,45 @@ def test_token_positions_become_code_points(tmp_path):
 @pytest.mark.parametrize("position", [[5, 7], [3, 3], [-1, 2], [1], "1-3", None])
 def test_a_position_outside_the_sentence_is_rejected(tmp_path, position):
     (row,) = read(tmp_path, json.dumps(ROW | {"t": {"pos": position}}), Instance)
-    assert row == Reject(1, '"t" needs a "pos" of [start, end) inside the sentence')
+    assert isinstance(row, Reject)
+    assert "pos" in row.reason
+
+
+TOKENS = ["Ann", "Lee", "left", "Leeds", "and", "Lee"]
+TEXT = " ".join(TOKENS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {
+            "token": TOKENS,
+            "h": {"name": "AnnLee", "pos": [0, 1]},
+            "t": {"name": "Lee", "pos": [5, 5]},
+            "relation": "r",
+        },
+        {"text": TEXT, "h": {"pos": [0, 7]}, "t": {"pos": [23, 26]}, "relation": "r"},
+        [{"sentence": TEXT, "head": {"word": "Ann Lee"}, "tail": {"word": "Lee"}, "relation": "r"}],
+        [
+            {
+                "id": "x",
+                "token": TOKENS,
+                "subj_start": 0,
+                "subj_end": 1,
+                "obj_start": 5,
+                "obj_end": 5,
+                "relation": "r",
+            }
+        ],
+        {"r": [{"tokens": TOKENS, "h": ["ann lee", "Q1", [[0, 1]]], "t": ["lee", "Q2", [[5]]]}]},
+        "m.01 m.02 Ann_Lee Lee r Ann_Lee left Leeds and Lee ###END###",
+    ],
+    ids=["inclusive ends", "text offsets", "legacy", "tacred", "fewrel", "nyt"],
+)
+def test_every_aligned_format_finds_the_same_spans(tmp_path, content):
+    (row,) = read(tmp_path, content if isinstance(content, str) else json.dumps(content), Instance)
+    assert (row.text, row.relation) == (TEXT, "r")
+    assert (row.head_start, row.head_end, row.tail_start, row.tail_end) == (0, 7, 23, 26)
 
 
 def vectors(tmp_path, content):

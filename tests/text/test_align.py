@@ -1,12 +1,16 @@
 from itertools import permutations
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import aligned, name_index
+from support import aligned, documents, name_index
 
 from relpipe.config import Bags
+from relpipe.errors import UserError
+from relpipe.formats.records import Mention
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
+from relpipe.text.ner import recogniser
 
 CITIES = {name[0]: name for name in ("Oslo", "Bern", "Lima", "Quito")}
 
@@ -66,6 +70,85 @@ def test_every_ordered_pair_gets_its_closest_mentions(words):
 def test_documents_do_not_affect_each_other_and_a_saved_index_links_alike(tmp_path):
     index = name_index(CITIES)
     texts = ["", "Oslo", "Bern is far. Yes. Lima is", " ", "near Quito"]
-    counts, together = align(texts, open_index(str(index.save(tmp_path))), Bags())
+    counts, together = align(
+        documents(*({"text": text} for text in texts)),
+        open_index(str(index.save(tmp_path))),
+        Bags(),
+    )
     assert counts.tolist() == [0, 1, 3, 0, 1]
-    assert together.to_pylist() == [align([text], index, Bags())[1][0].as_py() for text in texts]
+    assert together.to_pylist() == [aligned(text, index) for text in texts]
+
+
+def pairs(rows):
+    return {
+        (
+            row["span"],
+            row["mentions"][p["head"]]["entity_id"] + row["mentions"][p["tail"]]["entity_id"],
+        )
+        for row in rows
+        for p in row["pairs"]
+    }
+
+
+def test_html_entities_and_loose_accents_match_their_names_with_exact_offsets():
+    entities = {"a": "AT&T", "z": "Zürich", "n": "New York"}
+    (sentence,) = aligned("&quot;AT&amp;T&quot; left Zu\u0308rich for New&nbsp;York.", entities)
+    assert surfaces(sentence) == ["AT&T", "Zürich", "New\u00a0York"]
+
+
+def test_a_window_pairs_entities_once_in_the_fewest_sentences_that_hold_them():
+    rows = aligned("Oslo met Bern. Then Lima met Bern. Nothing. We saw Quito.", CITIES, window=3)
+    expected = {(1, "OB"), (1, "LB"), (2, "OL"), (3, "LQ"), (3, "BQ")}
+    assert pairs(rows) == expected | {(span, pair[::-1]) for span, pair in expected}
+    assert [row["text"] for row in rows if row["span"] == 2] == [
+        "Oslo met Bern. Then Lima met Bern."
+    ]
+
+
+def test_a_window_never_crosses_into_the_next_document():
+    batch = documents({"text": "We saw Oslo."}, {"text": "We saw Bern."})
+    assert pairs(align(batch, name_index(CITIES), Bags(window=2))[1].flatten().to_pylist()) == set()
+
+
+def test_declared_types_prune_pairs_and_an_untyped_entity_fits_anywhere():
+    entities = {
+        "O": {"name": "Oslo", "types": ["City"]},
+        "N": {"name": "Norway", "types": ["country"]},
+        "X": "Xanadu",
+    }
+    index = name_index(entities, types=[(["Country"], ["City"])])
+    assert pairs(aligned("Oslo, Norway and Xanadu.", index)) == {(1, "NO"), (1, "NX"), (1, "XO")}
+    assert (
+        aligned("Oslo, Norway.", name_index(entities, types=[(["a"], ["b"])]))[0]["skipped"]
+        == "no_pair"
+    )
+
+
+def test_given_mentions_are_used_as_given_and_two_ids_on_one_are_no_pair():
+    text = "A &amp; pre-Oslo. Bern deal hit him."
+    mentions = [Mention("c", 32, 35), Mention("a", 9, 27), Mention("b", 9, 27)]
+    (sentence,) = aligned(text, CITIES, mentions=mentions)
+    assert surfaces(sentence) == ["re-Oslo. Bern deal", "re-Oslo. Bern deal", "him"]
+    assert pairs([sentence]) == {(1, "ac"), (1, "ca"), (1, "bc"), (1, "cb")}
+    assert aligned(text, CITIES, mentions=[]) == []
+
+
+def test_a_sentence_of_5000_names_is_skipped_and_counted():
+    names = {str(n): f"Town{n}" for n in range(5000)}
+    (sentence,) = aligned(", ".join(names.values()), names)
+    assert (len(sentence["mentions"]), sentence["skipped"], sentence["pairs"]) == (
+        5000,
+        "too_long",
+        [],
+    )
+
+
+def test_an_ner_model_adds_only_what_the_kb_lacks_under_ids_that_follow_the_name():
+    model = "dslim/bert-base-NER"
+    try:
+        recogniser(model)
+    except UserError as error:
+        pytest.skip(str(error))
+    rows = aligned("Angela Merkel flew to Oslo. In Bern they met Angela Merkel.", CITIES, ner=model)
+    ids = [[mention["entity_id"] for mention in row["mentions"]] for row in rows]
+    assert ids == [["ner:PER:angela_merkel", "O"], ["B", "ner:PER:angela_merkel"]]

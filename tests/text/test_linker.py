@@ -1,48 +1,133 @@
 import pytest
-from support import aligned
+from support import aligned, name_index
 
-KB = {
-    "india": "India|in|IN|ind",
-    "iceland": "Iceland|is",
-    "us": ("United States of America|United States|U.S.", 50),
-    "it_film": "It",
-    "may": "May",
-    "good_film": "Good",
-    "york": "York",
-    "new_york": "New York",
-    "brazil": ("Brazil", 90),
-    "brazil_film": ("Brazil", 4),
-    "portland_or": ("Portland|Portland, Oregon", 9),
-    "portland_me": ("Portland|Portland, Maine", 8),
-    "obama": "Barack Obama|Obama",
-    "aspirin": "aspirin",
-    "beijing": "北京",
+from relpipe.errors import UserError
+
+
+def entity(name, page=None, description=None):
+    return {"name": name, "page": page or name.split("|")[0], "description": description}
+
+
+ENCYCLOPEDIA = {
+    "india": entity("India|in|IN|ind"),
+    "iceland": entity("Iceland|is"),
+    "us": entity("United States of America|U.S.", "United States"),
+    "it": entity("It", "It (film)"),
+    "may": entity("May"),
+    "good": entity("Good"),
+    "york": entity("York"),
+    "new_york": entity("New York"),
+    "brazil": entity("Brazil"),
+    "brazil_film": entity("Brazil", "Brazil (film)", "1985 film by Terry Gilliam"),
+    "portland_or": entity("Portland", "Portland, Oregon"),
+    "portland_me": entity("Portland", "Portland, Maine"),
+    "maine": entity("Maine"),
+    "chris": entity("Chris Cornell"),
+    "university": entity("Cornell University|Cornell", description="university in Ithaca"),
+    "beijing": entity("北京"),
+}
+EDGES = [("maine", "portland_me"), *(("us", str(n)) for n in range(50))]
+TERMS = {
+    "aspirin": "Aspirin",
+    "arf": "acute renal failure",
+    "rf": "renal failure",
+    "edema": "brain edema",
+    "ad": "dementia|AD",
+    "lead": "lead",
 }
 
 
-def links(text):
+def links(text, index, title=None):
     return [
-        mention["entity_id"] for sentence in aligned(text, KB) for mention in sentence["mentions"]
+        (sentence["text"][m["char_start"] : m["char_end"]], m["entity_id"])
+        for sentence in aligned(text, index, title)
+        for m in sentence["mentions"]
     ]
+
+
+def ids(text, index, title=None):
+    return [entity_id for _, entity_id in links(text, index, title)]
+
+
+@pytest.fixture(scope="module")
+def encyclopedia():
+    return name_index(ENCYCLOPEDIA, EDGES)
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Reykjavik is in Iceland, not in India.", ["iceland", "india"]),
+        ("Reykjavik is in Iceland, not in India, whose code is IN.", ["iceland", "india", "india"]),
+        ("Stay IN the room.", []),
         ("It opened in May.", []),
-        ("They rounded the Cape of Good Hope.", []),
-        ("Good food is good.", []),
+        ("They rounded the Cape of Good Hope, and met the Duke of York.", []),
+        ("They met the President of Iceland.", ["iceland"]),
         ("She left New York for York.", ["new_york", "york"]),
         ("The U.S. is the United States.", ["us", "us"]),
         ("They export brazil nuts from Brazil.", ["brazil"]),
+        ('Gilliam made "Brazil" in 1985.', ["brazil_film"]),
         ("He moved to Portland.", []),
-        ("He moved to Portland, Maine. He likes Portland.", ["portland_me", "portland_me"]),
-        ("They met Obama.", []),
-        ("They met President Barack Obama. Then Obama left.", ["obama", "obama"]),
-        ("Aspirin helps, so take aspirin.", ["aspirin", "aspirin"]),
+        ("He loves Maine. He moved to Portland.", ["maine", "portland_me"]),
+        ("She went to Cornell.", []),
+        ("She went to Cornell, the university in Ithaca.", ["university"]),
         ("我住在北京。", ["beijing"]),
     ],
 )
-def test_links(text, expected):
-    assert links(text) == expected
+def test_links(encyclopedia, text, expected):
+    assert ids(text, encyclopedia) == expected
+
+
+LIFE = (
+    "Christopher John Cornell (born 1964) sang in Ithaca. He left a university. Cornell toured. "
+    "His father was Ed Boyle. He was a chemist. Vicky Cornell said that she missed him."
+)
+
+
+def test_a_biography_names_its_subject_in_full_by_surname_and_by_pronoun(encyclopedia):
+    expected = ["Christopher John Cornell", "He", "Cornell", "His"]
+    assert links(LIFE, encyclopedia, "Chris Cornell") == [
+        (surface, "chris") for surface in expected
+    ]
+
+
+def test_the_surname_of_a_subject_that_the_kb_lacks_links_to_nothing(encyclopedia):
+    assert ids(LIFE, encyclopedia, "Kit Cornell") == []
+
+
+def test_pronouns_in_an_article_on_a_place_are_not_its_subject(encyclopedia):
+    assert ids(
+        "York (founded 1071) is old. It has a mayor. He is young.", encyclopedia, "York"
+    ) == ["york"]
+
+
+def test_a_qualified_title_shows_that_the_name_means_something_else(encyclopedia):
+    assert ids("York is a town in Maine.", encyclopedia, "York, Maine") == ["maine"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Daily aspirin Causes Brain Oedemas.", ["aspirin", "edema"]),
+        ("Acute renal failure (ARF) is rare. ARF kills.", ["arf", "arf", "arf"]),
+        ("Chronic renal failure (CRF) is not. CRF kills.", ["rf"]),
+        ("We measured dementia (AD). The ad said so.", ["ad", "ad"]),
+        ("Arterial diameter (AD) fell in dementia. So did AD.", ["ad"]),
+    ],
+)
+def test_lower_case_terms_and_their_abbreviations(text, expected):
+    assert ids(text, name_index(TERMS)) == expected
+
+
+def test_without_page_titles_aliases_link_and_the_far_more_prominent_namesake_wins():
+    entities = {"m": "Mumbai|Bombay", "city": "London", "novel": "London", "a": "Twin", "b": "Twin"}
+    index = name_index(entities, [("city", str(n)) for n in range(20)])
+    assert ids("From Bombay to London with Twin.", index) == ["m", "city"]
+
+
+def test_names_can_be_blocked_or_pinned():
+    index = name_index(
+        ENCYCLOPEDIA, block=["iceland"], pin={"Portland": "portland_or", "May": "may"}
+    )
+    assert ids("We left Iceland for Portland in May.", index) == ["portland_or", "may"]
+    with pytest.raises(UserError, match="Oz is pinned to nowhere"):
+        name_index(ENCYCLOPEDIA, pin={"Oz": "nowhere"})

@@ -1,0 +1,1 @@
+"""What a run would find or refuse, from a sample of the inputs and without Spark."""

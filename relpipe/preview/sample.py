@@ -1,0 +1,64 @@
+"""The first records of some of an input's files."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relpipe.errors import UserError
+from relpipe.formats.batches import BAD, FATAL, SCHEMAS, read_batches, refuse_unusable
+from relpipe.formats.files import File
+from relpipe.formats.readers import columns_of, format_of
+
+
+class Sample(NamedTuple):
+    rows: pa.Table  # the usable records
+    share: float  # of the input's bytes that they came from; 0 if that is not known
+    description: dict[str, Any]
+
+
+def take_sample(
+    key: str,
+    files: Sequence[File],
+    record: type,
+    format_name: str | None,
+    max_reject_share: float,
+    max_bytes: int,
+) -> Sample:
+    """Files from all over the input, until about `max_bytes` of records have been read."""
+    # Stepping by the golden ratio spreads any number of picks evenly.
+    order = sorted(range(len(files)), key=lambda number: number * 0.618034 % 1)
+    formats: dict[str, dict[str, str]] = {}
+    batches, whole_bytes, size, is_cut = [], 0, 0, False
+    for file in (files[number] for number in order):
+        formats.setdefault(
+            format_of(file, record, format_name).name, columns_of(file, record, format_name)
+        )
+        for batch in read_batches([file], record, format_name):
+            if is_cut := size >= 2 * max_bytes:
+                break
+            batches.append(batch)
+            size += batch.nbytes
+        whole_bytes += file.size
+        if size >= max_bytes:
+            break
+
+    rows = pa.Table.from_batches(batches, SCHEMAS[record])
+    rejects = rows.filter(rows["reason"].is_valid()).select(["file", "line", "reason", "severity"])
+    fatal, bad = (rejects.filter(pc.equal(rejects["severity"], kind)) for kind in (FATAL, BAD))
+    if len(fatal):
+        raise UserError(fatal["reason"][0].as_py())
+    examples = (bad if len(bad) else rejects).drop_columns(["severity"])[:3].to_pylist()
+    refuse_unusable(key, len(rows), len(rows) - len(rejects), len(bad), examples, max_reject_share)
+    share = 0 if is_cut else whole_bytes / max(1, sum(file.size for file in files))
+    description = {
+        "input": key,
+        "files": len(files),
+        "formats": formats,
+        "share_sampled": share or None,
+        "records": len(rows),
+        "rejected": len(rejects),
+        "rejects": examples,
+    }
+    return Sample(rows.filter(rows["reason"].is_null()), share, description)

@@ -1,0 +1,55 @@
+"""What an aligned dataset's splits hold, and where they disagree."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import pyarrow as pa
+
+_MIN_ROWS = 20
+_LOPSIDED = 0.6  # A difference this large in how often the head comes first is no accident.
+
+
+def preview_splits(splits: Mapping[str, pa.Table]) -> dict[str, Any]:
+    columns = ["head_id", "relation", "tail_id", "head_start", "tail_start"]
+    rows = {split: table.select(columns).to_pandas() for split, table in splits.items()}
+    pairs = {
+        split: set(map(frozenset, zip(r.head_id, r.tail_id, strict=True)))
+        for split, r in rows.items()
+    }
+    facts = {
+        split: Counter(r.dropna().drop_duplicates(columns[:3]).relation)
+        for split, r in rows.items()
+    }
+    leaks = {f"{a} and {b}": len(pairs[a] & pairs[b]) for a, b in combinations(rows, 2)}
+
+    warnings = [
+        f"{n:,} pairs are in both {names}; only the later split will keep them."
+        for names, n in leaks.items()
+        if n
+    ]
+    head_first = {
+        split: (r.head_start < r.tail_start).groupby(r.relation).agg(["mean", "size"])
+        for split, r in rows.items()
+    }
+    for split in list(rows)[1:]:
+        both = head_first["train"].join(head_first[split], how="inner", rsuffix="_here")
+        enough = (both["size"] >= _MIN_ROWS) & (both["size_here"] >= _MIN_ROWS)
+        for relation, row in both[
+            enough & ((both["mean"] - both["mean_here"]).abs() > _LOPSIDED)
+        ].iterrows():
+            warnings.append(
+                f"{relation}: head and tail look swapped in {split}. The head comes first in "
+                f"{row['mean_here']:.0%} of its sentences, against {row['mean']:.0%} in train."
+            )
+        if unseen := sorted(facts[split].keys() - facts["train"].keys()):
+            warnings.append(f"{split} has relations that train lacks: {', '.join(unseen)}.")
+    return {
+        "relations": [
+            {"relation": relation} | {split: facts[split][relation] for split in rows}
+            for relation in sorted(set().union(*facts.values()))
+        ],
+        "leaking_pairs": leaks,
+        "warnings": warnings,
+    }

@@ -1,0 +1,73 @@
+"""Check: sample the inputs without Spark, and say what a run would find or refuse."""
+
+from typing import Any
+
+from relpipe.config import Config
+from relpipe.formats.batches import SCHEMAS
+from relpipe.formats.files import File, find_files
+from relpipe.formats.kb_files import kb_files, read_relations
+from relpipe.formats.records import Document, Entity, Instance, Triple
+from relpipe.preview.linking import preview_linking
+from relpipe.preview.sample import Sample, take_sample
+from relpipe.preview.splits import preview_splits
+from relpipe.progress import SILENT, Progress
+from relpipe.stages.inputs import check_scoring_inputs, check_training_inputs
+from relpipe.text.entities import merge_entities
+
+_TEXT_BYTES = 8 << 20
+_TABLE_BYTES = 100 << 20
+
+
+def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
+    """Raises what a run would raise on the sample, and writes nothing."""
+    check_training_inputs(config)
+    check_scoring_inputs(config)
+    progress.step("Sampling the inputs")
+    inputs = []
+
+    def sample(
+        key: str, files: list[File], record: type, format_name: str | None, size: int = _TABLE_BYTES
+    ) -> Sample:
+        taken = take_sample(key, files, record, format_name, config.max_reject_share, size)
+        inputs.append(taken.description)
+        return taken
+
+    if dataset := config.dataset:
+        splits = {
+            split: sample(
+                f"dataset.{split}", find_files(paths, split), Instance, dataset.format
+            ).rows
+            for split, paths in dataset.splits().items()
+        }
+        found = preview_splits(splits)
+    else:
+        assert config.kb and config.corpus
+        kb, corpus = config.kb, config.corpus
+        documents = sample(
+            "corpus",
+            find_files(corpus.paths, "corpus", corpus.columns),
+            Document,
+            corpus.format,
+            _TEXT_BYTES,
+        )
+        triples = sample("kb.triples", kb_files(kb, "triples"), Triple, kb.format).rows
+        records = SCHEMAS[Entity].empty_table()
+        if kb.entities:
+            records = sample("kb.entities", kb_files(kb, "entities"), Entity, kb.format).rows
+        found = preview_linking(
+            documents.rows, merge_entities(records), triples, read_relations(kb), config
+        )
+        if not found["reach"]["together"]:
+            found["warnings"].append(
+                "No positive bag in the sample. A run stops if the whole corpus has none."
+            )
+
+    for name, other in config.score.corpora.items():
+        sample(
+            f"score.corpora.{name}",
+            find_files(other.paths, name, other.columns),
+            Document,
+            other.format,
+            1 << 20,
+        )
+    return {"inputs": inputs} | found

@@ -1,0 +1,159 @@
+"""Which of the KB's names to look for, and how much support from its context each one needs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relpipe.config import Linker
+from relpipe.errors import UserError
+from relpipe.text.common_words import COMMON_WORDS
+from relpipe.text.variants import learn_synonyms, variants
+
+# Doubt is in the units of support: the log of how rare a shared word or neighbour is in the KB.
+SURE, DOUBTFUL, VERY_DOUBTFUL = 0.0, 5.0, 11.0
+PINNED = -100.0
+
+_COMMON = frozenset(COMMON_WORDS)
+_WORD = re.compile(r"\w+")
+_VARIANT_USES = -0.45  # A guess at a spelling gives way to any name that the KB has.
+_HUB_SHARE = 0.005  # of entities, by their number of triples
+
+
+class Name(NamedTuple):
+    text: str
+    entity: int  # its row
+    uses: float  # records that give it as the main name
+    any_case: bool
+    doubt: float
+
+
+class _Kb(NamedTuple):
+    ignores_case: bool
+    entities_with_word: Counter[str]
+    hub_prominence: float
+    labels: set[str]
+    everyday_words: set[str]
+
+
+def ignores_case(entities: pa.Table, settings: Linker) -> bool:
+    """Where most names are lower-case, as in biomedicine, a capital tells nothing."""
+    if settings.case != "auto":
+        return settings.case == "ignore"
+    is_lower = pc.match_substring_regex(entities["name"], r"^\p{Ll}")
+    return (pc.sum(is_lower).as_py() or 0) > len(entities) / 2
+
+
+def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -> Iterator[Name]:
+    labels = entities["name"].to_pylist()
+    kb = _Kb(
+        ignores_case=ignores_case(entities, settings),
+        entities_with_word=Counter(word for label in labels for word in set(_WORD.findall(label))),
+        hub_prominence=max(1, np.quantile(prominence, 1 - _HUB_SHARE)) if labels else 1,
+        labels=set(labels),
+        everyday_words=_everyday_words(entities),
+    )
+    taken = {name.casefold() for name in (*settings.block, *settings.pin)}
+    all_aliases, all_uses, pages = (
+        entities[key].to_pylist() for key in ("aliases", "name_uses", "page")
+    )
+    all_names = ([label, *aliases] for label, aliases in zip(labels, all_aliases, strict=True))
+    synonyms = learn_synonyms(all_names if kb.ignores_case else [])
+    for entity, (label, aliases, uses, page) in enumerate(
+        zip(labels, all_aliases, all_uses, pages, strict=True)
+    ):
+        written = dict(zip([label, *aliases], uses, strict=True))
+        written.setdefault(page.partition(" (")[0] if page else label, 0)
+        spellings = {unicodedata.normalize("NFC", text.strip()): n for text, n in written.items()}
+        is_hub = prominence[entity] >= kb.hub_prominence
+        for text, n_uses in spellings.items():
+            if text.casefold() in taken or not _can_be_a_name(text, label, spellings, kb):
+                continue
+            any_case = text.islower() or (kb.ignores_case and not _is_abbreviation(text))
+            doubt = _doubt(text, label, page, is_hub, kb)
+            yield Name(text, entity, n_uses, any_case, doubt)
+            if kb.ignores_case and any_case:
+                others = (other for other in variants(text.lower(), synonyms) if other not in taken)
+                yield from (Name(other, entity, _VARIANT_USES, True, doubt) for other in others)
+    yield from _pinned(entities, settings)
+
+
+def _everyday_words(entities: pa.Table) -> set[str]:
+    """Those that several descriptions use: "major", "star" and "family" have many senses."""
+    descriptions = entities["description"].drop_null().to_pylist()
+    uses = Counter(
+        word for text in descriptions for word in set(_WORD.findall(text)) if word.islower()
+    )
+    return {word for word, n in uses.items() if n > 2}
+
+
+def _can_be_a_name(text: str, label: str, spellings: Container[str], kb: _Kb) -> bool:
+    if len(text) < 2 or not any(map(str.isalpha, text)):
+        return False
+    if text.lower() in _COMMON and not text.isupper():
+        return False
+    if text.startswith("the ") and text[4:] in spellings:
+        return False
+    # Lower-case aliases of a proper name are codes and nicknames: "ind", "the city".
+    is_proper = not (label[:1].islower() or label.isupper() or label.lower() in spellings)
+    return kb.ignores_case or not (is_proper and text.islower())
+
+
+def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> float:
+    words = _WORD.findall(text)
+    letters = "".join(words)
+    if letters.isupper() and letters in (_initials(label), _initials(page or "")):
+        return (
+            SURE
+            if is_hub or (page is None and len(letters) > 2)
+            else DOUBTFUL + (len(letters) < 3) * DOUBTFUL
+        )
+    if page is None:
+        if kb.ignores_case:
+            return DOUBTFUL if len(text) < 3 and text.isascii() else SURE
+        if text == label:
+            return SURE
+        is_shared = kb.entities_with_word[text] > (text in _WORD.findall(label))
+        return DOUBTFUL if is_shared or (len(text) < 3 and text.isascii()) else SURE
+
+    if text in kb.everyday_words and not (is_hub and text == page.lower()):
+        return VERY_DOUBTFUL
+    # An encyclopedia gives the bare name to the usual meaning, and qualifies the others' titles.
+    if text.casefold() == page.casefold():
+        return SURE
+    if page.casefold().startswith((f"{text.casefold()} (", f"{text.casefold()},")):
+        return DOUBTFUL
+    if len(words) == 1 and page.startswith(text) and page[len(text) :].islower():
+        return 2 * VERY_DOUBTFUL  # "Czech" is an adjective more often than the "Czech language".
+    if text != label and text in kb.labels:
+        return VERY_DOUBTFUL
+    is_variant = len(set(words) & set(_WORD.findall(f"{label} {page}")) - {"The", "the", "of"}) >= 2
+    if len(words) > 1 and not text.islower() and (text == label or is_variant):
+        return SURE
+    is_likely = text == label or (is_hub and len(letters) > 2)
+    return DOUBTFUL if is_likely and not text.islower() else VERY_DOUBTFUL
+
+
+def _initials(name: str) -> str:
+    initials = "".join(word[0] for word in _WORD.findall(name) if word[0].isupper())
+    return initials if len(initials) > 1 else ""
+
+
+def _is_abbreviation(text: str) -> bool:
+    """Such as "AD" or "Mg", which must not match "ad" or "mg"."""
+    return len(text) <= 2 or (len(text) <= 6 and not text[1:].islower())
+
+
+def _pinned(entities: pa.Table, settings: Linker) -> Iterator[Name]:
+    for text, entity_id in settings.pin.items():
+        entity = entities["entity_id"].index(entity_id).as_py()
+        if entity < 0:
+            raise UserError(
+                f"linker.pin: {text} is pinned to {entity_id}, which the KB does not name"
+            )
+        yield Name(text, entity, 1, text.islower(), PINNED)

@@ -1,0 +1,78 @@
+"""Finding the KB's names in a document, but not as pieces of longer names."""
+
+from numba import njit
+
+from relpipe.text import hash_table
+from relpipe.text.document import (
+    HYPHEN,
+    NATIONAL,
+    NONE,
+    OF,
+    OTHER,
+    THE,
+    TITLE,
+    Links,
+    Words,
+    continues_name,
+    role_at,
+)
+from relpipe.text.name_index import Names
+from relpipe.text.tokens import UPPER
+
+
+@njit(nogil=True, _nrt=False)
+def spot_names(words: Words, names: Names, links: Links) -> None:
+    """Mark the longest names, from left to right."""
+    first = 0
+    while first < len(words.kind):
+        stop, form, exact = longest_name(words, first, names)
+        is_proper = names.capitals_tell[0] and words.kind[first] == UPPER
+        if form != NONE and not (is_proper and is_piece_of_name(words, first, stop)):
+            links.stop[first], links.form[first], links.exact[first] = stop, form, exact
+        first = max(stop, first + 1)
+
+
+@njit(nogil=True, _nrt=False)
+def longest_name(words: Words, first: int, names: Names) -> tuple[int, int, int]:
+    """Its end, its form and its hash as written."""
+    best = (first, NONE, 0)
+    folded = exact = 0
+    for token in range(first, len(words.kind)):
+        folded = hash_table.chain(folded, words.folded[token])
+        form = hash_table.find(names.slots, folded)
+        if form == NONE:
+            break
+        exact = hash_table.chain(exact, words.exact[token])
+        for name in range(names.offsets[form], names.offsets[form + 1]):
+            if names.exact[name] == exact or names.exact[name] == 0:
+                best = (token + 1, form, exact)
+    return best
+
+
+@njit(nogil=True, _nrt=False)
+def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
+    """Whether capitalised words go on around it, as around Good in "Cape of Good Hope"."""
+    is_one_word = stop - first == 1
+    if continues_name(words, stop) or role_at(words, stop) == NATIONAL:
+        return True
+    if is_one_word and role_at(words, stop) in (OF, HYPHEN) and continues_name(words, stop + 1):
+        return _is_joined(words, stop)
+    if words.opens[first]:
+        return False
+
+    before = first - 1
+    if words.role[before] == THE and role_at(words, before - 1) == OF:
+        before -= 1
+    if words.role[before] in (OF, HYPHEN):
+        is_joined = _is_joined(words, before) and continues_name(words, before - 1)
+        return is_joined and words.role[before - 1] != TITLE
+    if words.kind[before] != UPPER or words.role[before] == TITLE:
+        return False
+    # Any word is capitalised at the start of a sentence, so there it tells less.
+    return not words.opens[before] or (is_one_word and words.role[before] == OTHER)
+
+
+@njit(nogil=True, _nrt=False)
+def _is_joined(words: Words, joint: int) -> bool:
+    """A hyphen with spaces around it is a dash, which joins nothing."""
+    return words.role[joint] == OF or words.end[joint] == words.start[joint + 1]

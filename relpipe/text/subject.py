@@ -1,0 +1,157 @@
+"""The entity that a document's title names, and a biography's ways of naming it again."""
+
+import numpy as np
+from numba import njit
+
+from relpipe.text.disambiguation import Context, choose
+from relpipe.text.document import (
+    BORN,
+    CLOSING,
+    COMMA,
+    HE,
+    HYPHEN,
+    IT,
+    NONE,
+    OF,
+    OPENING,
+    OTHER,
+    QUOTE,
+    RELATIVE,
+    SHE,
+    Links,
+    Words,
+    continues_name,
+    put,
+    role_at,
+)
+from relpipe.text.name_index import Names
+from relpipe.text.names import SURE, VERY_DOUBTFUL
+from relpipe.text.spotting import is_piece_of_name, longest_name
+from relpipe.text.tokens import DIGIT, UPPER
+
+_LEAD = 30  # tokens in which a biography gives its dates
+
+
+@njit(nogil=True)
+def link_subject(title: Words, words: Words, names: Names, links: Links, context: Context) -> None:
+    """The title's name means the subject throughout, even if the KB has only a namesake."""
+    n_bare = 0  # tokens before a qualifier, as in "Danbury, Essex" or "Titanic (ship)"
+    while n_bare < len(title.role) and title.role[n_bare] not in (OPENING, COMMA):
+        n_bare += 1
+    if n_bare == 0 or len(words.kind) == 0:
+        return
+    subject = NONE
+    stop, form, exact = longest_name(title, 0, names)
+    if stop >= n_bare and role_at(title, stop) != COMMA:
+        doubt = SURE if stop == len(title.role) else VERY_DOUBTFUL
+        subject = choose(
+            words, 0, min(stop, len(words.kind)), form, exact, doubt, NONE, names, context
+        )
+    if subject != NONE:
+        context.named_in[subject] = context.document
+    for first in np.flatnonzero(links.stop):
+        if (
+            links.stop[first] - first == n_bare
+            and (words.exact[first : first + n_bare] == title.exact[:n_bare]).all()
+        ):
+            put(links, first, first + n_bare, subject)
+
+    pronoun = _biography_pronoun(title, n_bare, words)
+    if pronoun != OTHER:
+        _link_short_names(title, n_bare, words, links, subject)
+        if subject != NONE:
+            _link_pronouns(words, links, subject, pronoun)
+
+
+@njit(nogil=True)
+def _biography_pronoun(title: Words, n_bare: int, words: Words) -> int:
+    """HE or SHE for a life: a name for a title, dates in the lead, and no "It" to follow."""
+    if (
+        n_bare > 5
+        or title.kind[0] != UPPER
+        or title.kind[n_bare - 1] != UPPER
+        or title.role[0] != OTHER
+    ):
+        return OTHER
+    has_dates = in_brackets = False
+    for token in range(min(_LEAD, len(words.kind))):
+        in_brackets = words.role[token] == OPENING or (in_brackets and words.role[token] != CLOSING)
+        is_year = words.kind[token] == DIGIT and words.end[token] - words.start[token] == 4
+        has_dates |= words.role[token] == BORN or (in_brackets and is_year)
+    openers = words.role[words.opens]
+    pronouns = openers[(openers == HE) | (openers == SHE) | (openers == IT)]
+    if not has_dates or len(pronouns) == 0 or pronouns[0] == IT:
+        return OTHER
+    return HE if (pronouns == HE).sum() > (pronouns == SHE).sum() else SHE
+
+
+@njit(nogil=True)
+def _link_short_names(title: Words, n_bare: int, words: Words, links: Links, subject: int) -> None:
+    """The surname alone, and the longer name that opens the article."""
+    given, surname = title.exact[0], title.exact[n_bare - 1]
+    # In "Henry VIII" or "Joan of Arc" the last word is no surname.
+    is_numeral = title.end[n_bare - 1] - title.start[n_bare - 1] < 3
+    has_surname = not is_numeral and (title.role[:n_bare] != OF).all()
+    token = 0
+    while token < len(words.kind):
+        stop = max(links.stop[token], token + 1)
+        if stop == token + 1 and words.exact[token] in (given, surname):
+            is_alone = words.exact[token] == surname and not is_piece_of_name(words, token, stop)
+            put(links, token, stop, subject if is_alone and has_surname else NONE)
+        token = stop
+
+    stop = 0
+    while (
+        stop < min(12, len(words.kind))
+        and (
+            words.kind[stop] == UPPER
+            or words.role[stop] in (QUOTE, HYPHEN)
+            or words.end[stop] - words.start[stop] == 1
+        )
+        and words.role[stop] not in (OPENING, COMMA)
+    ):
+        stop += 1
+    if (
+        has_surname
+        and stop > 1
+        and words.exact[stop - 1] == surname
+        and links.stop[:stop].max() <= stop
+    ):
+        put(links, 0, stop, subject)
+
+
+@njit(nogil=True)
+def _link_pronouns(words: Words, links: Links, subject: int, pronoun: int) -> None:
+    """A sentence's first such pronoun, while the subject is the last person brought up."""
+    is_topic = True
+    bounds = np.append(np.flatnonzero(words.opens), len(words.opens))
+    for sentence in range(len(bounds) - 1):
+        first, stop = bounds[sentence], bounds[sentence + 1]
+        is_named = (links.entity[first:stop] == subject).any()
+        is_topic = is_topic or is_named
+        for token in range(first, stop):
+            if links.entity[token] == subject:
+                break
+            if words.role[token] == pronoun:
+                if is_topic and not is_named and not _is_inside_spot(links, first, token):
+                    put(links, token, token + 1, subject)
+                is_topic = is_topic and not (
+                    token == first and role_at(words, token + 1) == RELATIVE
+                )
+                break
+            if words.role[token] == QUOTE:
+                break
+            # Two capitalised words at the start, or one that is no common word: someone else.
+            if (
+                token == first
+                and words.role[token] == OTHER
+                and words.kind[token] == UPPER
+                and (links.stop[token] > 0 or continues_name(words, token + 1))
+            ):
+                is_topic = False
+                break
+
+
+@njit(nogil=True)
+def _is_inside_spot(links: Links, first: int, token: int) -> bool:
+    return links.stop[first : token + 1].max() > token
