@@ -32,3 +32,9 @@ def demo_run(tmp_path_factory):
 def demo(demo_run, tmp_path):
     """A copy of that folder to change."""
     return shutil.copytree(demo_run[0], tmp_path / "demo")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of the example, with nothing run in it."""
+    return shutil.copytree(DEMO, tmp_path / "example", ignore=shutil.ignore_patterns("lake"))

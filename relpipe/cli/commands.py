@@ -1,6 +1,7 @@
 """One function per command. Each imports its own stage, as the engines take seconds to load."""
 
 import json
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -80,6 +81,18 @@ def sql(options: Namespace) -> None:
 
     result = query(Lake.open(_config(options).lake), options.query)
     printing.FORMATS[options.format](result.columns, result.rows)
+
+
+def extract(options: Namespace) -> None:
+    config = _config(options)
+    from relpipe.stages.extract import Extractor
+
+    facts = Extractor(config)(os.fsencode(options.text).decode(errors="replace"))
+    shown = ["head_name", "relation", "tail_name", "score", "in_kb"]
+    if options.json:
+        print(json.dumps(facts, indent=2, ensure_ascii=False))
+    else:
+        printing.print_table(shown, [[fact[column] for column in shown] for fact in facts])
 
 
 def evaluate(options: Namespace) -> None:

@@ -101,6 +101,10 @@ def _parser() -> argparse.ArgumentParser:
     sql.add_argument("query", metavar="QUERY")
     sql.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
+    extract = command("extract", "find the facts in a piece of text, without Spark or Ray")
+    extract.add_argument("text", metavar="TEXT")
+    extract.add_argument("--json", action="store_true")
+
     evaluate = command("evaluate", "measure a model on held-out pairs")
     held_out_options(evaluate)
     evaluate.add_argument("--model", help="a model id or a preset; default: the current model")

@@ -1,6 +1,9 @@
 """The lake's Delta tables through delta-rs, which needs no Java and starts at once."""
 
+import fcntl
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,6 +60,18 @@ class Lake:
     def scratch(self) -> TemporaryDirectory[str]:
         """A folder for one run's working files, which every machine that sees the lake sees."""
         return TemporaryDirectory(prefix="scratch-", dir=self.root, ignore_cleanup_errors=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other writers of the tables out. The system drops the lock if its holder dies."""
+        with (self.root / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(
+                    f"another run is writing to {self.root}; try again when it has ended"
+                ) from None
+            yield
 
     def path(self, table: str) -> str:
         return str(self.root / table)

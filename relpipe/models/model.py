@@ -13,6 +13,7 @@ from torch import Tensor
 
 from relpipe.errors import UserError
 from relpipe.models.aggregators import Statistics
+from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.batch import Bags, Instances
 from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
 from relpipe.models.inputs import Inputs, look_up
@@ -70,6 +71,9 @@ class Model:
     featuriser: Featuriser
     words: Tensor  # [vocabulary, word_dim]
     network: Network
+
+    def __post_init__(self) -> None:
+        keep_freed_memory()
 
     @classmethod
     def untrained(cls, card: Card, featuriser: Featuriser, words: Tensor) -> "Model":

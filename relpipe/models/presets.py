@@ -32,7 +32,7 @@ class Settings(Section):
     name_features: NonNegativeInt = 0
     transformer: bool = False
     transformer_config: dict[str, Any] = Field({})  # filled in from the pretrained model
-    context: NonNegativeInt = 8
+    context: NonNegativeInt = 6
 
     gate_filters: NonNegativeInt = 0
     gate_name_features: NonNegativeInt = 0
@@ -91,7 +91,8 @@ _DEFAULT = {
     "name_features": 256,
     "gate_filters": 32,
     "gate_name_features": 64,
-    "gate_recall": 0.92,
+    "gate_recall": 0.93,
+    "gate_scales_score": True,
     "batch_size": 64,
     "word_learning_rate": 0.001,
     "weight_decay": 0.15,
@@ -119,7 +120,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     | {
         "transformer": True,
         "word_learning_rate": 0,
-        "epochs": 3,
+        "epochs": 2,
+        "gate_threshold": 0.37,
+        "gate_recall": 0.9,
         "filters": 64,
         "batch_size": 48,
         "learning_rate": 0.002,

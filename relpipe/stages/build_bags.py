@@ -22,6 +22,7 @@ def build_bags(config: Config, progress: Progress = SILENT) -> Run:
     check_training_inputs(config)
     lake = Lake.create(config.lake)
     with (
+        lake.writing(),
         recorded_run(lake, "build-bags", config, progress) as run,
         spark_session(config.spark, progress) as spark,
     ):

@@ -21,6 +21,7 @@ def score(config: Config, progress: Progress = SILENT) -> Run:
     check_scoring_inputs(config, lake)
     folder = registry.model_folder(lake)
     with (
+        lake.writing(),
         recorded_run(lake, "score", config, progress) as run,
         spark_session(config.spark, progress) as spark,
     ):

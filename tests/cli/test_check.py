@@ -1,17 +1,11 @@
 import json
-import shutil
 
 import pytest
-from support import DEMO, relpipe
+from support import relpipe
 
 from relpipe.config import load_config
 from relpipe.errors import UserError
 from relpipe.stages.check import check
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(DEMO, tmp_path / "example", ignore=shutil.ignore_patterns("lake"))
 
 
 def checked(folder, *overrides):

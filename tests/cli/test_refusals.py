@@ -1,15 +1,11 @@
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
-from support import DEMO, relpipe
+from support import relpipe
 
-
-@pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(DEMO, tmp_path / "example", ignore=shutil.ignore_patterns("lake"))
+from relpipe.lake.tables import Lake
 
 
 @pytest.mark.parametrize(
@@ -45,3 +41,8 @@ def test_help_imports_no_engine():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "relpipe.cli.main" in imports
     assert not any(name in imports for name in ("torch", "pyspark", "numpy", "pydantic"))
+
+
+def test_a_second_writer_stops_with_a_message(folder):
+    with Lake.create(str(folder / "lake")).writing():
+        assert "another run is writing" in relpipe("build-bags", cwd=folder, status=2).stderr

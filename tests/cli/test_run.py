@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from support import last_counts, relpipe, sql
+from support import ROOT, last_counts, relpipe, sql
 
 from relpipe.config import load_config
 from relpipe.errors import UserError
@@ -125,7 +126,8 @@ def test_two_workers_train_a_second_model_that_compare_and_tune_can_use(demo):
     )
 
 
-def test_an_embedded_ray_listens_on_loopback_alone_and_stops_on_ctrl_c(demo):
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_an_embedded_ray_listens_on_loopback_alone_and_stops_when_told(demo, interrupt):
     command = [sys.executable, "-m", "relpipe", "train", "train.workers=2", "train.epochs=10000"]
     with subprocess.Popen(command, cwd=demo, stderr=subprocess.PIPE, text=True) as training:
         try:
@@ -135,7 +137,7 @@ def test_an_embedded_ray_listens_on_loopback_alone_and_stops_on_ctrl_c(demo):
                 s for child in children if child.is_running() for s in child.net_connections("tcp")
             ]
         finally:
-            os.kill(training.pid, signal.SIGINT)
+            os.kill(training.pid, interrupt)
         assert training.wait(120) == 130
     addresses = {s.laddr.ip.removeprefix("::ffff:") for s in sockets if s.status == "LISTEN"}
     assert set() < addresses <= {"127.0.0.1", "::1"}
@@ -144,3 +146,11 @@ def test_an_embedded_ray_listens_on_loopback_alone_and_stops_on_ctrl_c(demo):
         ("interrupted",)
     ]
     assert list(demo.glob("lake/scratch-*")) == []
+
+
+def test_every_query_in_the_docs_gives_rows(demo_run):
+    text = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    queries = re.findall(r"```sql\n(.*?)```", text, re.DOTALL)
+    assert queries
+    for query in queries:
+        assert sql(demo_run[0], query)

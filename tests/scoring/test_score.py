@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, last_counts, sql
+from support import ROOT, last_counts, relpipe, sql
 
 from relpipe.config import Score, load_config
 from relpipe.lake import registry
+from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model
 from relpipe.scoring.executor_model import ExecutorModel
@@ -69,6 +70,11 @@ def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_
     assert sql(
         demo, "SELECT corpus, doc_id FROM evidence WHERE tail_id = 'cusco' AND head_id = 'ghana'"
     ) == [("news", "france")]
+    columns = table_schema("facts").columns
+    (row,) = sql(demo, "SELECT * FROM facts WHERE head_id = 'ghana' AND tail_id = 'cusco'")
+    extracted = json.loads(relpipe("extract", text, "--json", cwd=demo).stdout)
+    assert pytest.approx(dict(zip(columns, row, strict=True)), abs=1e-5) in extracted
+
     score(load_config(demo / "relpipe.yaml"))
     assert rows(demo) == after
     assert 0 < last_counts(demo)["pairs_passed"] < last_counts(demo)["pairs"]
