@@ -22,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     options = parse(sys.argv[1:] if arguments is None else arguments)
     # A scheduler's SIGTERM stops the engines and records the run, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     from relpipe.cli import commands
 
     try:

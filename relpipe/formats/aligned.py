@@ -44,8 +44,8 @@ def _opennre(row: Fields) -> Iterator[Instance]:
     def argument(key: str) -> Argument:
         given = Fields(0, {name.lower(): value for name, value in fields.values[key].items()})
         match given.values.get("pos"):
-            case [first, stop]:
-                first, stop = int(first), int(stop)
+            case [first, stop] if re.fullmatch(r"\d+(\.0)? \d+(\.0)?", f"{first} {stop}"):
+                first, stop = int(float(first)), int(float(stop))
             case _:
                 raise ValueError(f'"{key}" needs a "pos" of [start, end)')
         # Some sets count the end inclusively, which shows where they give the name too.

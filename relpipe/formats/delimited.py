@@ -20,12 +20,17 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
 class Row(NamedTuple):
     line: int
     cells: list[str]  # without the empty ones at the end
+    width: int  # with them
 
 
 class Layout(NamedTuple):
     separator: str
     header: Row | None
     positions: dict[str, int]  # of the columns that the file has
+
+    @property
+    def header_line(self) -> int:
+        return self.header.line if self.header else 0
 
     @property
     def headings(self) -> list[str]:
@@ -36,7 +41,7 @@ def read_rows(file: File, columns: Columns) -> Iterator[Fields | Reject]:
     lines = read_lines(file)
     head = list(islice(lines, _SAMPLE_LINES))
     layout = find_layout(head, columns, file)
-    headings, header_line = layout.headings, layout.header.line if layout.header else 0
+    headings, header_line = layout.headings, layout.header_line
     fewest = 1 + max(layout.positions[column] for column in columns.required)
     found = {
         column: headings[at] if header_line else f"#{at + 1}"
@@ -48,9 +53,9 @@ def read_rows(file: File, columns: Columns) -> Iterator[Fields | Reject]:
             yield row
         elif header_line and row.cells == headings:  # Files are often joined end to end.
             continue
-        elif len(row.cells) > len(headings) or (len(row.cells) < fewest and not header_line):
+        elif len(row.cells) > len(headings) or row.width < fewest:
             expected = f"{len(headings)} columns ({', '.join(headings)})"
-            yield Reject(row.line, f"expected {expected}, found {len(row.cells)}")
+            yield Reject(row.line, f"expected {expected}, found {row.width}")
         else:
             cells = row.cells + [""] * len(headings)
             yield Fields(
@@ -77,7 +82,7 @@ def find_layout(sample: list[Line | Reject], columns: Columns, file: File) -> La
                 positions = {column: row.cells.index(heading) for column, heading in found.items()}
                 headers.append(Layout(separator, row, positions))
     if headers:
-        return min(headers, key=lambda layout: (-len(layout.positions), layout.header))
+        return min(headers, key=lambda layout: (-len(layout.positions), layout.header_line))
 
     def rows_that_fit(separator: str) -> int:
         widths = range(max(2, len(columns.required)), len(columns.positional) + 1)
@@ -122,8 +127,9 @@ def _split(lines: Iterable[Line | Reject], separator: str) -> Iterator[Row | Rej
                 if separator != "\t":
                     yield Reject(line.number, "a quoted cell is not closed just before a separator")
                     continue
-        cells = [cell.strip() for cell in cells]
+        cells = [cell.strip("\0").strip() for cell in cells]
+        width = len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(line.number, cells)
+            yield Row(line.number, cells, width)

@@ -78,6 +78,11 @@ def _is_n_triples(file: File, start: str) -> Any:
     )
 
 
+def _is_json(file: File, start: str) -> Any:
+    """By its name too, so that one stray line at the top does not make it plain text."""
+    return _named(".json", ".jsonl", ".ndjson")(file, start) or re.match(r"\{|\[\s*[{\[\]]", start)
+
+
 def _is_json_map(file: File, start: str) -> Any:
     """One object keyed by ids, as against an object a line that has an id among its keys."""
     own_key = "|".join(map(re.escape, ["id", "entity_id", "relation", *file.columns.values()]))
@@ -96,7 +101,7 @@ FORMATS = [
     Format(
         "parquet", lambda file, start: start.startswith("PAR1\x15"), _rows(columnar.read_parquet)
     ),
-    Format("wikiextractor", _opens(r"<doc\s"), {Document: wikiextractor.read_documents}),
+    Format("wikiextractor", _opens(r"(.*\n){0,5}<doc\s"), {Document: wikiextractor.read_documents}),
     Format(
         "pubtator", _opens(r"[^\s|]+\|t\|"), {Document: pubtator.read_documents} | _kb(pubtator)
     ),
@@ -114,10 +119,10 @@ FORMATS = [
     Format("tacred", _has_key("subj_start"), {Instance: aligned.read_tacred}),
     Format("fewrel", _opens(r'\{\s*"[^"]+"\s*:\s*\[\s*\{'), {Instance: aligned.read_fewrel}),
     Format("opennre-legacy", _has_key("word"), {Instance: aligned.read_legacy_opennre}),
-    Format("opennre", _opens(r"[\[{]"), {Instance: aligned.read_opennre}),
+    Format("opennre", _is_json, {Instance: aligned.read_opennre}),
     Format("nyt", _opens(""), {Instance: aligned.read_nyt}),
     Format("json", _is_json_map, _rows(tabular.json_map, Entity, Relation)),
-    Format("jsonl", _opens(r"\{|\[\s*[{\[\]]"), _rows(tabular.json_rows)),
+    Format("jsonl", _is_json, _rows(tabular.json_rows)),
     Format("delimited", _is_table_of_documents, _rows(delimited.read_rows, Document)),
     Format("delimited", _opens(""), _rows(delimited.read_rows, Triple, Entity, Relation)),
     Format("text", _opens(""), {Document: plain_text.read_documents}),

@@ -4,6 +4,7 @@ In a file without lines, such as Parquet or a JSON array, that is the record's p
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -75,8 +76,8 @@ class Instance(NamedTuple):
 
 
 def canonical_id(written: str) -> str:
-    """Freebase's `m.0abc` and `/m/0abc` are one entity."""
-    written = written.strip()
+    """Freebase's `m.0abc` and `/m/0abc` are one entity, as are the two ways to encode an accent."""
+    written = unicodedata.normalize("NFC", written.strip())
     freebase = "." in written and _FREEBASE_ID.fullmatch(written)
     return f"/{freebase[1]}/{freebase[2]}" if freebase else written
 

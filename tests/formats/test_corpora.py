@@ -201,3 +201,16 @@ def test_bombs_of_many_lines_or_brackets_are_refused(tmp_path, piece, message, m
     monkeypatch.setattr(streams, "MAX_RECORD_CHARACTERS", 100_000)
     with pytest.raises(UserError, match=message):
         read(tmp_path, gzip.compress(piece * (1 << 20)) * 100, Entity, "bomb.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.jsonl", '// exported\n{"id": 7, "text": "a"}'),
+        ("c.csv", "id,text\ntotal\n7,a"),
+        ("w", "# dump\n" + WIKI),
+    ],
+)
+def test_a_stray_line_is_rejected_and_does_not_change_the_format(tmp_path, name, content):
+    stray, document = read(tmp_path, content, Document, name)
+    assert (type(stray), document.doc_id) == (Reject, "7")

@@ -16,6 +16,7 @@ from relpipe.formats.records import Entity, Reject, Triple
     [
         "a\tr\tb\nNA\tr\tnull\n",
         "a r b\nNA r null",
+        '"head"\t"relation"\t"tail"\n"a"\t"r"\t"b"\n"NA"\t"r"\t"null"',
         '\ufeffHead;Relation;Tail\r\n"a";"r";"b"\r\n;;\r\nNA; r ;null;\r\n',
         "My triples\n\nobject,subject,notes,predicate\nb,a,,r\nnull,NA,x,r\n",
     ],
@@ -70,9 +71,9 @@ def test_a_broken_json_map_is_an_error(tmp_path):
         read(tmp_path, '{"Q1": {"label": "a"}, "Q2": ', Entity)
 
 
-def test_both_spellings_of_a_freebase_id_are_one_entity(tmp_path):
-    (triple,) = read(tmp_path, "m.0abc\tr\t/m/0x_y\n", Triple)
-    assert (triple.head_id, triple.tail_id) == ("/m/0abc", "/m/0x_y")
+def test_both_spellings_of_a_freebase_id_or_an_accent_are_one_entity(tmp_path):
+    (triple,) = read(tmp_path, "m.0abc\tr\te\u0301\n", Triple)
+    assert (triple.head_id, triple.tail_id) == ("/m/0abc", "é")
 
 
 TURTLE = """@prefix wd: <http://www.wikidata.org/entity/> .
