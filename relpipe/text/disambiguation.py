@@ -89,7 +89,7 @@ def choose(
         if context.named_in[entity] == context.document and names.exact[name] != 0:
             support += _NAMED_ALREADY if doubt > SURE else DOUBTFUL
         if names.exact[name] == 0 and _is_oddly_capitalised(words, first, names):
-            doubt += DOUBTFUL
+            doubt += DOUBTFUL if stop - first > 1 else 2 * VERY_DOUBTFUL
         surplus = support - max(doubt, least_doubt)
         score = surplus + names.prior[name]
         if surplus >= 0 and score > best_score:

@@ -121,8 +121,12 @@ def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> fl
         is_shared = kb.entities_with_word[text] > (text in _WORD.findall(label))
         return DOUBTFUL if is_shared or (len(text) < 3 and text.isascii()) else SURE
 
-    if text in kb.everyday_words and not (is_hub and text == page.lower()):
+    # Short or everyday words have many senses: "train", "major", "Army".
+    is_everyday = text.lower() in kb.everyday_words or (text.islower() and len(text) <= 6)
+    if is_everyday and text.islower() and not (is_hub and text == page.lower()):
         return VERY_DOUBTFUL
+    if is_everyday and text.casefold() not in (label.casefold(), page.casefold()):
+        return 2 * VERY_DOUBTFUL
     # An encyclopedia gives the bare name to the usual meaning, and qualifies the others' titles.
     if text.casefold() == page.casefold():
         return SURE
@@ -133,6 +137,8 @@ def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> fl
     if text != label and text in kb.labels:
         return VERY_DOUBTFUL
     is_variant = len(set(words) & set(_WORD.findall(f"{label} {page}")) - {"The", "the", "of"}) >= 2
+    # "Prince of Wales" is not only "Charles, Prince of Wales".
+    is_variant &= not page.endswith(f" {text}") or page.startswith("The ")
     if len(words) > 1 and not text.islower() and (text == label or is_variant):
         return SURE
     is_likely = text == label or (is_hub and len(letters) > 2)

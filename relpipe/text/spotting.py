@@ -17,7 +17,7 @@ from relpipe.text.document import (
     role_at,
 )
 from relpipe.text.name_index import Names
-from relpipe.text.tokens import UPPER
+from relpipe.text.tokens import DIGIT, UPPER
 
 
 @njit(nogil=True, _nrt=False)
@@ -55,6 +55,8 @@ def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
     is_one_word = stop - first == 1
     if continues_name(words, stop) or role_at(words, stop) == NATIONAL:
         return True
+    if is_one_word and _is_small_number(words, stop):  # as in "France 3"
+        return True
     if is_one_word and role_at(words, stop) in (OF, HYPHEN) and continues_name(words, stop + 1):
         return _is_joined(words, stop)
     if words.opens[first]:
@@ -76,3 +78,9 @@ def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
 def _is_joined(words: Words, joint: int) -> bool:
     """A hyphen with spaces around it is a dash, which joins nothing."""
     return words.role[joint] == OF or words.end[joint] == words.start[joint + 1]
+
+
+@njit(nogil=True, _nrt=False)
+def _is_small_number(words: Words, token: int) -> bool:
+    is_number = token < len(words.kind) and words.kind[token] == DIGIT and not words.opens[token]
+    return is_number and words.end[token] - words.start[token] < 4
