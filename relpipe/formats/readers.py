@@ -65,7 +65,7 @@ def _rdf(parse: Reader) -> dict[type, Reader]:
 def _is_turtle(file: File, start: str) -> Any:
     # DBpedia's .ttl files are really N-Triples, which is the more forgiving to read.
     has_directive = ".nt" not in file.suffixes and re.match(
-        r"(?i)(#.*\s+)*@?(prefix\s+\S*:|base)\s*<", start
+        r"(?i)(#.*\n\s*)*@?(prefix\s+\S*:|base)\s*<", start
     )
     statements = [line for line in start.splitlines()[:-1] if line.strip()[:1] not in ("", "#")]
     whole = all(re.match(r"(<|_:)\S+\s+<\S+>\s+\S.*\.\s*$", line) for line in statements)
@@ -74,7 +74,7 @@ def _is_turtle(file: File, start: str) -> Any:
 
 def _is_n_triples(file: File, start: str) -> Any:
     return _named(".nt", ".ttl")(file, start) or re.match(
-        r"(#.*\s+)*(<\S+>|_:\S+)\s+<\S+>\s+\S.*\.\s*\n", start
+        r"(#.*\n\s*)*(<\S+>|_:\S+)\s+<\S+>\s+\S.*\.\s*\n", start
     )
 
 
@@ -106,7 +106,9 @@ FORMATS = [
         "pubtator", _opens(r"[^\s|]+\|t\|"), {Document: pubtator.read_documents} | _kb(pubtator)
     ),
     Format(
-        "conllu", _opens(r"(#.*\s+)*1(-\d+)?(\t[^\t\n]+){9}\n"), {Document: conll_u.read_documents}
+        "conllu",
+        _opens(r"(#.*\n\s*)*1(-\d+)?(\t[^\t\n]+){9}\n"),
+        {Document: conll_u.read_documents},
     ),
     Format("turtle", _is_turtle, _rdf(rdf.turtle)),
     Format("ntriples", _is_n_triples, _rdf(rdf.n_triples)),

@@ -10,7 +10,7 @@ from deltalake import write_deltalake
 from support import read
 
 from relpipe.errors import UserError
-from relpipe.formats import files, streams
+from relpipe.formats import files, plain_text, streams
 from relpipe.formats.readers import read_file
 from relpipe.formats.records import Document, Entity, Reject, Triple
 
@@ -214,3 +214,18 @@ def test_bombs_of_many_lines_or_brackets_are_refused(tmp_path, piece, message, m
 def test_a_stray_line_is_rejected_and_does_not_change_the_format(tmp_path, name, content):
     stray, document = read(tmp_path, content, Document, name)
     assert (type(stray), document.doc_id) == (Reject, "7")
+
+
+def test_a_very_long_text_file_becomes_several_documents_and_loses_no_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(plain_text, "PART_CHARACTERS", 10)
+    parts = read(
+        tmp_path,
+        "# # # # # # # # # # # # # # # # # # # # # # # # # # # # # # # #.\nTwo.\nThree.\nFour.",
+        Document,
+        "a.txt",
+    )
+    assert [(part.doc_id, part.text[-11:]) for part in parts] == [
+        ("a.txt", " # # # # #."),
+        ("a.txt:2", "Two.\nThree."),
+        ("a.txt:4", "Four."),
+    ]
