@@ -65,9 +65,8 @@ def _start(settings: Spark, progress: Progress) -> SparkSession:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
         if is_submitted and not conf.contains("spark.log.level"):
-            jvm.org.apache.logging.log4j.core.config.Configurator.reconfigure(
-                jvm.java.net.URI(_QUIET)
-            )
+            jvm.org.apache.spark.SparkConf().log()  # The first logger resets the level.
+            jvm.org.apache.spark.util.Utils.setLogLevel(jvm.org.apache.logging.log4j.Level.ERROR)
     jars = load_delta(jvm, settings.jars, progress)
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *jars])))
     return SparkSession.builder.config(conf=conf).appName("relpipe").getOrCreate()

@@ -98,7 +98,8 @@ class Lake:
     def files(self, table: str, version: int, **partition: str) -> list[str]:
         """The Parquet files of one version. The folder also holds those of other versions."""
         delta = self.table(table, version)
-        uris = delta.file_uris([(column, "=", value) for column, value in partition.items()])
+        wanted = " AND ".join(f"{column} = '{value}'" for column, value in partition.items())
+        uris = delta.file_uris(file_pruning_predicate=wanted or None)
         return [uri if Path(uri).exists() else unquote(uri) for uri in uris]
 
     def append(self, table: str, row: dict[str, Any]) -> None:

@@ -94,7 +94,6 @@ def test_a_test_label_cannot_reach_a_prediction(demo):
     examples = examples.set_column(
         examples.column_names.index("labels"), "labels", examples["labels"][::-1]
     )
-    examples = examples.append_column("split", pa.array(["test"] * len(examples)))
     write_deltalake(demo / "lake/examples", examples, mode="overwrite", predicate="split = 'test'")
     shuffled_auc, shuffled_ranked = predictions()
     assert shuffled_ranked == ranked

@@ -60,7 +60,9 @@ def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_
         "score.corpora.news.paths=news.jsonl",
     ]
     env = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(submit, cwd=demo, env=env, check=True, timeout=600)
+    done = subprocess.run(submit, cwd=demo, env=env, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert " INFO " not in done.stderr
 
     after = rows(demo)
     assert set(sql(demo, "SELECT head_id, relation, tail_id FROM facts")) >= {
