@@ -9,6 +9,7 @@ import gzip
 import json
 import tempfile
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ import yaml
 from set_scores import print_scores
 
 from relpipe.config import Config
-from relpipe.formats.files import find_files
+from relpipe.formats.files import File, find_files
 from relpipe.formats.readers import read_file
 from relpipe.formats.records import Document, Triple
 from relpipe.lake.query import query
@@ -57,14 +58,21 @@ def redocred(data: Path, folder: Path) -> dict:
     }
 
 
+def test_file(config: Config) -> File:
+    return find_files(config.score.corpora["test"].paths, "test")[0]
+
+
+def test_documents(config: Config) -> list[Document]:
+    return list(read_file(test_file(config), Document))
+
+
 def true_facts(config: Config) -> set[tuple[str, str, str, str]]:
     """(document, head, relation, tail), with the KB's own name for the relation."""
-    (file,) = find_files(config.score.corpora["test"].paths, "test")
-    documents = list(read_file(file, Document))
+    documents = test_documents(config)
     lines = [document.line for document in documents]
     return {
         (documents[np.searchsorted(lines, triple.line, "right") - 1].doc_id, *triple[1:])
-        for triple in read_file(file, Triple)
+        for triple in read_file(test_file(config), Triple)
     }
 
 
@@ -87,7 +95,7 @@ def measure(config: Config) -> None:
     in_document = rows(
         """SELECT DISTINCT a.doc_id, a.entity_id AS head, b.entity_id AS tail
            FROM mentions a JOIN mentions b USING (corpus, doc_id)
-           WHERE corpus = 'test' AND a.entity_id <> b.entity_id"""
+           WHERE a.corpus = 'test' AND a.entity_id <> b.entity_id"""
     )
     facts: dict[tuple[str, str], list[str]] = {}
     for head, relation, tail in rows(
@@ -108,6 +116,13 @@ def measure(config: Config) -> None:
         }
         for span in (1, window)
     }
+    if config.kb.relations:  # With one typed relation, any chemical and disease will do.
+        predictions["co-occurrence in the document"] = {
+            (document.doc_id, head.entity_id, commonest, tail.entity_id)
+            for document in test_documents(config)
+            for head, tail in product(document.mentions, repeat=2)
+            if (head.type, tail.type) == ("Chemical", "Disease")
+        }
     print_scores(predictions, truth)
 
 

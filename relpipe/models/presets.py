@@ -15,7 +15,7 @@ from pydantic import (
 from relpipe.config import Config, Section, Share, first_problem
 from relpipe.errors import UserError
 
-DEFAULT_VECTORS = "none"
+DEFAULT_VECTORS = "corpus"
 
 
 class Settings(Section):
