@@ -14,6 +14,7 @@ from relpipe.errors import UserError
 from relpipe.progress import Progress
 
 _MAVEN_CENTRAL = "https://repo1.maven.org/maven2"
+_LOADED_PROPERTY = "relpipe.delta.jars"
 _VERSION = "4.4.1"
 _SHA256 = {
     "delta-spark_4.0_2.13": "d0766b4b0ace348dca7a5851418767e1eea170c7303c4771cda2934f49627ce8",
@@ -25,13 +26,16 @@ def load_delta(jvm: Any, own_jars: list[str] | None, progress: Progress) -> list
     """Load Delta unless the JVM has it, and give the JARs that executors then need too."""
     loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
     if loader.getResource("io/delta/sql/DeltaSparkSessionExtension.class"):
-        return []
+        # The JVM outlives a session, but a later session's executors start without Delta.
+        return jvm.java.lang.System.getProperty(_LOADED_PROPERTY, "").split()
     jars = [Path(jar) for jar in own_jars] if own_jars else _cached_jars(progress)
     for jar in jars:
         if not jar.is_file():
             raise UserError(f"spark.jars: no file at {jar}")
         loader.addURL(jvm.java.io.File(str(jar)).toURI().toURL())
-    return [jar.as_uri() for jar in jars]
+    uris = [jar.as_uri() for jar in jars]
+    jvm.java.lang.System.setProperty(_LOADED_PROPERTY, " ".join(uris))
+    return uris
 
 
 def _cached_jars(progress: Progress) -> list[Path]:

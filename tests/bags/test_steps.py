@@ -8,6 +8,8 @@ from relpipe.bags.corpus import link_documents, linked_sentences, mark_duplicate
 from relpipe.bags.dataset import reject_leaks
 from relpipe.bags.splits import split_of_pair
 from relpipe.config import Bags
+from relpipe.engines.delta_jars import load_delta
+from relpipe.progress import SILENT
 
 pytestmark = pytest.mark.spark
 
@@ -110,3 +112,8 @@ def test_an_imported_pair_that_is_held_out_leaves_training_in_both_orders(spark)
     assert_rows(
         reject_leaks(rows).filter("reason IS NULL").select("head_id", "tail_id", "split"), given[2:]
     )
+
+
+def test_a_later_session_in_the_same_jvm_still_sends_delta_to_its_executors(spark):
+    sent = spark.conf.get("spark.jars").split(",")
+    assert load_delta(spark.sparkContext._jvm, None, SILENT) == sent != [""]

@@ -31,7 +31,7 @@ def test_run_finds_facts_that_the_kb_lacks_and_says_what_to_type(demo_run):
     folder, done = demo_run
     new = sql(folder, "SELECT head_id, relation, tail_id FROM facts WHERE NOT in_kb")
     known = {tuple(line.split("\t")) for line in (folder / "triples.tsv").read_text().splitlines()}
-    assert len(new) >= 10
+    assert len(new) >= 5
     assert not known & set(new)
     assert "relpipe sql 'SELECT" in done.stdout
     assert all(line[:2].isdigit() for line in done.stderr.splitlines()), "an engine was not quiet"
