@@ -23,9 +23,6 @@ class Result(NamedTuple):
     columns: list[str]
     rows: Iterator[tuple[Any, ...]]
 
-    def dicts(self) -> Iterator[dict[str, Any]]:
-        return (dict(zip(self.columns, row, strict=True)) for row in self.rows)
-
 
 def query(lake: Lake, sql: str) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""

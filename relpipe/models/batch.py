@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from relpipe.ragged import offsets_of, take_rows
+from relpipe.ragged import offsets_of, row_of_each_value, take_rows
 
 UNKNOWN, HIDDEN_HEAD, HIDDEN_TAIL = RESERVED_TOKENS = range(3)
 
@@ -60,7 +60,7 @@ class Bags(NamedTuple):
     def take_sentences(self, limit: int, random: np.random.Generator) -> "Bags":
         """At most `limit` sentences of each bag, drawn at random."""
         sizes = np.diff(self.offsets)
-        bag = np.repeat(np.arange(len(sizes)), sizes)
+        bag = row_of_each_value(self.offsets)
         shuffled = np.lexsort((random.random(len(bag)), bag))
         kept = shuffled[np.arange(len(bag)) - self.offsets[bag] < limit]
         offsets = offsets_of(np.minimum(sizes, limit))

@@ -31,7 +31,7 @@ def initial_words(
     """
     kind = FEATURISERS[settings.tokens]
     counted = frequent_keys(examples, kind(), settings.min_word_count)
-    if source == "none" or settings.tokens == "lexical":
+    if source == "none":
         keys, pretrained = counted[:0], np.empty((0, settings.word_dim), np.float32)
     elif source == "corpus":
         keys, pretrained = corpus_vectors(examples, settings.word_dim, seed, MAX_WORDS)
