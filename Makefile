@@ -6,7 +6,8 @@ INSTALLED := .venv/installed
 
 demo: $(INSTALLED)
 	@$(BIN)/relpipe run -c examples/geography/relpipe.yaml
-	@printf '\nFirst put relpipe on your path:  . .venv/bin/activate\n'
+	@printf '\nFirst put relpipe on your path:  . .venv/bin/activate\n\n'
+	@$(BIN)/relpipe report -c examples/geography/relpipe.yaml
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -19,5 +20,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,transformer,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,transformer,s3,dev]'
 	touch $@

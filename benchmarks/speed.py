@@ -18,6 +18,7 @@ import opennre_peer
 
 from relpipe.cli.printing import print_table
 from relpipe.config import Config
+from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 
 SECONDS = 10
@@ -74,8 +75,8 @@ def time_relpipe(config: Config, folder: Path) -> tuple[float, float, float]:
 
     lake = Lake.open(config.lake)
     examples = Examples(lake, lake.version("examples"))
-    model = untrained_model(examples, config, "benchmark")
-    plan = export_plan(examples, model, config, folder / config.model.name)
+    model = untrained_model(examples, config)
+    plan = export_plan(examples, model, config, Store(str(folder / config.preset)))
     if model.network.has_gate:  # What a gate saves depends on what it has learnt.
         next(fit(model, plan))
 

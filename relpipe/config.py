@@ -3,7 +3,8 @@
 import difflib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -29,7 +30,7 @@ DATASET_CORPUS = "dataset"
 
 def _locate(path: str, info: ValidationInfo) -> str:
     if "://" in path and not path.startswith("file://"):
-        return path
+        return re.sub("^s3a://", "s3://", path)
     folder = Path((info.context or {}).get("folder", "."))
     return os.path.normpath(folder.absolute() / Path(path.removeprefix("file://")).expanduser())
 
@@ -52,6 +53,7 @@ Location = Annotated[str, Field(min_length=1), AfterValidator(_locate)]
 Locations = Annotated[list[Location], BeforeValidator(_listed), Field(min_length=1)]
 Pretrained = Annotated[str, Field(min_length=1), AfterValidator(_locate_vectors)]
 CorpusName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Kind = Literal["bags", "sentences"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -110,7 +112,7 @@ class Linker(Section):
 
 
 class Dataset(Section):
-    kind: Literal["bags"] = "bags"
+    kind: Kind = "bags"
     train: Locations
     valid: Locations | None = None
     test: Locations | None = None
@@ -138,25 +140,37 @@ class Bags(Section):
 
 
 class Model(Section):
-    name: str = "shtcnn"
+    name: str | None = None
     vectors: Pretrained | None = None
     pretrained: Pretrained = "sentence-transformers/all-MiniLM-L6-v2"
     teacher: str | None = None
+    unlabelled: Corpus | None = None
     settings: dict[str, Any] = {}
 
 
 class Train(Section):
     workers: PositiveInt = 1
     epochs: PositiveInt | None = None
-    patience: PositiveInt = 4
+    patience: PositiveInt | None = None
     device: Literal["auto", "cpu", "gpu"] = "auto"
     ray_address: str | None = None
+    promote: Literal["if-better", "always", "never"] = "if-better"
 
 
 class Score(Section):
     corpora: dict[CorpusName, Corpus] = {}
     min_score: float = Field(0.2, gt=0, le=1)
     evidence_per_fact: int = Field(3, ge=1, le=100)
+    precision: float = Field(0.8, gt=0, lt=1)
+    min_support: Share = 0.2
+
+
+class Relation(Section):
+    """What is left unsaid of the first two is inferred from the KB."""
+
+    symmetric: bool | None = None
+    single_valued: bool | None = None
+    inverse: str | None = None
 
 
 class Range(Section):
@@ -198,6 +212,7 @@ class Config(Section):
     corpus: TrainingCorpus | None = None
     kb: Kb | None = None
     dataset: Dataset | None = None
+    relations: dict[str, Relation] = {}
     linker: Linker = Linker()
     bags: Bags = Bags()
     model: Model = Model()
@@ -206,13 +221,21 @@ class Config(Section):
     tune: Tune = Tune()
     spark: Spark = Spark()
 
+    @property
+    def kind(self) -> Kind:
+        return self.dataset.kind if self.dataset else "bags"
+
+    @property
+    def preset(self) -> str:
+        return self.model.name or {"bags": "shtcnn", "sentences": "attcnn"}[self.kind]
+
     def with_settings(self, settings: dict[str, Any]) -> Self:
         model = self.model.model_copy(update={"settings": self.model.settings | settings})
         return self.model_copy(update={"model": model})
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:
-        if self.dataset and (self.corpus or self.kb):
+        if self.dataset and (self.corpus or (self.kb and self.kind == "bags")):
             raise ValueError("give either dataset, or corpus and kb, not both")
         if self.corpus and self.corpus.name in self.score.corpora:
             raise ValueError(
@@ -220,12 +243,44 @@ class Config(Section):
             )
         if DATASET_CORPUS in self.score.corpora:
             raise ValueError(f"the corpus name {DATASET_CORPUS} is reserved; choose another")
+        mirrored = [r.inverse for r in self.relations.values() if r.inverse]
+        mirrored += [
+            n for n, r in self.relations.items() for _ in filter(None, (r.inverse, r.symmetric))
+        ]
+        if twice := sorted(name for name in mirrored if mirrored.count(name) > 1):
+            raise ValueError(f"relations: {twice[0]} is symmetric or an inverse more than once")
         return self
 
 
-def load_config(file: str | Path, overrides: Sequence[str] = ()) -> Config:
-    """Read a YAML config and apply `section.key=value` overrides to it."""
-    file = Path(file)
+def load_config(
+    source: str | Path | Mapping[str, Any] | Config, overrides: Sequence[str] = ()
+) -> Config:
+    """A YAML file, or the same values, with `section.key=value` overrides applied."""
+    if isinstance(source, str | Path):
+        name, folder, (values, origins) = str(source), Path(source).parent, _read(Path(source))
+    else:
+        values = source.model_dump() if isinstance(source, Config) else deepcopy(dict(source))
+        name, folder, origins = "config", Path(), {}
+    for override in overrides:
+        origins[_apply(override, values)] = "command line"
+    try:
+        return Config.model_validate(values, context={"folder": folder})
+    except ValidationError as error:
+        keys, cause = first_problem(error)
+        known = next((keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in origins), ())
+        parts = (origins.get(known, name), ".".join(keys), cause)
+        raise UserError(": ".join(filter(None, parts))) from None
+
+
+def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
+    """The keys that lead to the first invalid value, and what is wrong with it."""
+    problem = error.errors()[0]
+    keys = tuple(map(str, problem["loc"]))
+    cause = problem.get("ctx", {}).get("error", problem["msg"])
+    return (*keys, cause.key) if isinstance(cause, UnknownKeyError) else keys, str(cause)
+
+
+def _read(file: Path) -> tuple[dict[str, Any], dict[tuple[str, ...], str]]:
     try:
         source = file.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
@@ -237,24 +292,7 @@ def load_config(file: str | Path, overrides: Sequence[str] = ()) -> Config:
     values = _parse_yaml(source, str(file)) or {}
     if not isinstance(values, dict):
         raise UserError(f"{file}: expected `key: value` lines; `relpipe init` writes an example")
-    origins = _origins(yaml.compose(source), file)
-    for override in overrides:
-        origins[_apply(override, values)] = "command line"
-    try:
-        return Config.model_validate(values, context={"folder": file.parent})
-    except ValidationError as error:
-        keys, cause = first_problem(error)
-        known = next((keys[:n] for n in range(len(keys), 0, -1) if keys[:n] in origins), ())
-        parts = (origins.get(known, str(file)), ".".join(keys), cause)
-        raise UserError(": ".join(filter(None, parts))) from None
-
-
-def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
-    """The keys that lead to the first invalid value, and what is wrong with it."""
-    problem = error.errors()[0]
-    keys = tuple(map(str, problem["loc"]))
-    cause = problem.get("ctx", {}).get("error", problem["msg"])
-    return (*keys, cause.key) if isinstance(cause, UnknownKeyError) else keys, str(cause)
+    return values, _origins(yaml.compose(source), file)
 
 
 def _parse_yaml(source: str, origin: str) -> Any:

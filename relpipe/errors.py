@@ -1,5 +1,27 @@
-"""The errors that are the user's to fix."""
+"""The one error that users are meant to read, and keeping credentials out of what is written."""
+
+import os
+import re
+from collections.abc import Mapping
+
+_IN_URIS = re.compile(
+    r"(?<=://)[^/\s\"]*@|(?<=[?&])[\w-]*(?:sig|token|credential)\w*=[^&\s\"]+", re.I
+)
+_SECRET_NAME = re.compile(r"secret|password|token|access.key", re.IGNORECASE)
+_SHORTEST_SECRET = 8  # A shorter value, such as "true", would blank out ordinary words.
 
 
 class UserError(Exception):
-    """A bad config, input or set-up. The command line prints the message alone and exits 2."""
+    """A bad config or input. Its message names the file, line and cause; the CLI exits with 2."""
+
+
+def without_uri_secrets(text: str) -> str:
+    return _IN_URIS.sub("", text)
+
+
+def without_secrets(text: str, settings: Mapping[str, object] | None = None) -> str:
+    """Less the credentials in URIs, in the environment and among `settings`."""
+    for name, value in (*os.environ.items(), *(settings or {}).items()):
+        if _SECRET_NAME.search(name) and len(str(value)) >= _SHORTEST_SECRET:
+            text = text.replace(str(value), "***")
+    return without_uri_secrets(text)

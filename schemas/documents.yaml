@@ -22,3 +22,6 @@ columns:
   n_sentences:
     type: integer
     comment: Sentences in the document, with or without a mention.
+  digest:
+    type: long
+    comment: Hash of its title, text and given mentions, which tells whether it has changed.

@@ -22,3 +22,6 @@ columns:
   sentences:
     type: [{sentence_id: long, text: string, head_start: integer, head_end: integer, tail_start: integer, tail_end: integer}]
     comment: The bag's sentences up to its cap, in a seeded random order.
+  id:
+    type: string
+    comment: A labelled sentence's id in its file, or else its line; null for a bag.

@@ -1,4 +1,4 @@
-comment: One row per (head, relation, tail) that scores at least score.min_score in some corpus.
+comment: One row per (head, relation, tail) that scores at least score.min_score in some corpus, or that a reviewer confirmed.
 columns:
   head_id:
     type: string
@@ -30,3 +30,21 @@ columns:
   model_id:
     type: string
     comment: Model that scored it.
+  probability:
+    type: double
+    comment: The score, calibrated for its relation. Until there are reviews it leans low, as it counts what the KB lacks as false.
+  support:
+    type: double
+    comment: The weight of its best sentence.
+  accepted:
+    type: boolean
+    comment: The verdict if there is one; else whether the score reaches its relation's threshold and support reaches score.min_support.
+  verdict:
+    type: boolean
+    comment: What a reviewer found, or null.
+  conflict:
+    type: string
+    comment: For a single-valued relation, kb if the KB gives the head another tail, facts if another accepted fact does; else null.
+  first_run_id:
+    type: string
+    comment: Run that first found it.

@@ -13,3 +13,6 @@ columns:
   reason:
     type: string
     comment: Why it was not used.
+  severity:
+    type: string
+    comment: bad if it counts towards max_reject_share, or expected for a sound record that relpipe has no use for.

@@ -5,10 +5,10 @@ columns:
     comment: Start time and a random suffix.
   stage:
     type: string
-    comment: build-bags, train, score or tune.
+    comment: build-bags, train, score, tune, review, purge or maintain.
   status:
     type: string
-    comment: succeeded, failed or interrupted.
+    comment: succeeded, failed, interrupted or killed.
   error:
     type: string
     comment: Why the run failed.

@@ -27,4 +27,7 @@ columns:
     comment: The ordered pairs to train on and score, as indices into mentions, from 0.
   skipped:
     type: string
-    comment: Why the sentence joins no bag (one_entity, too_many_entities, too_long, no_pair or duplicate), or null if it does.
+    comment: Why the sentence joins no bag (one_entity, too_many_entities, too_long, no_pair, duplicate or labelled), or null if it does.
+  digest:
+    type: long
+    comment: Hash of text and mentions, which copies share.

@@ -8,6 +8,8 @@ from support import DEMO, relpipe
 from relpipe.config import Spark
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+# Jobs this small end before the optimising compiler has paid for itself.
+os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -16,11 +16,12 @@ from relpipe.formats.files import File
 from relpipe.formats.readers import read_file
 from relpipe.formats.records import Document, Entity
 from relpipe.lake.query import query
+from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
 from relpipe.models.batch import Bags, Instances
 from relpipe.models.featuriser import FEATURISERS
 from relpipe.models.model import Card, Model
-from relpipe.models.presets import PRESETS, Settings
+from relpipe.models.presets import PRESETS, SENTENCE_PRESETS, Settings
 from relpipe.ragged import offsets_of
 from relpipe.text.align import align
 from relpipe.text.argument_types import ArgumentTypes
@@ -108,17 +109,39 @@ def random_bags(random, n, n_relations=3):
     )
 
 
-def tiny_model(preset, **changes):
+def tiny_model(preset, relations="abc", **changes):
     torch.manual_seed(0)
     small = {"filters": 12, "word_dim": 8, "transformer_config": TINY_BERT}
-    settings = Settings(**PRESETS[preset] | small | changes)
+    settings = Settings(**(SENTENCE_PRESETS | PRESETS)[preset] | small | changes)
     card = Card(
         model_id="m",
         preset=preset,
         settings=settings,
-        relations=list("abc"),
+        relations=list(relations),
         name_index="",
         examples_version=0,
     )
     featuriser = FEATURISERS[settings.tokens](np.arange(VOCABULARY))
     return Model.untrained(card, featuriser, torch.randn(VOCABULARY, settings.word_dim))
+
+
+def assert_same_tables(folder, other, lineage=True):
+    """Row for row, with scores to 0.00001. Ids of runs differ, and so may those of models."""
+    ignored = {"first_run_id"} | (set() if lineage else {"model_id"})
+    for table in sorted(set(TABLES) - {"runs", "fact_changes"}):
+        fields = [f for f in table_schema(table).struct["fields"] if f["name"] not in ignored]
+        exact, close = ([f["name"] for f in fields if (f["type"] == "double") == d] for d in (0, 1))
+        own, theirs = (
+            sorted(
+                sql(each, f"SELECT {', '.join(exact + close)} FROM {table}"),
+                key=lambda row: repr(row[: len(exact)]),
+            )
+            for each in (folder, other)
+        )
+        assert [r[: len(exact)] for r in own] == [r[: len(exact)] for r in theirs], table
+        numbers = (np.array([r[len(exact) :] for r in rows], float) for rows in (own, theirs))
+        np.testing.assert_allclose(*numbers, rtol=0, atol=1e-5, err_msg=table)
+
+
+def fact_changes(folder):
+    return sorted(sql(folder, "SELECT head_id, relation, tail_id, change FROM fact_changes"))

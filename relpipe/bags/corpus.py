@@ -1,99 +1,126 @@
-"""From a corpus's files to its documents and linked sentences."""
+"""Bringing a corpus's tables in line with its files. Only changed files are read."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Sequence
+from typing import Any
 
-import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, IntegerType, StructField, StructType
 
-from relpipe.bags.inputs import account, read_input, reject_repeats, rejects, usable
-from relpipe.bags.sources import Account, LinkedCorpus
-from relpipe.config import Bags, Config, Corpus
-from relpipe.engines.spark import Shipped
-from relpipe.formats.files import find_files
+from relpipe.bags.inputs import REPEATS, account, read_input, reject_repeats, rejects, usable
+from relpipe.bags.linking import link_documents, linked_sentences
+from relpipe.bags.storing import reject_purged, update_sentences
+from relpipe.config import Config, Corpus
+from relpipe.errors import UserError
+from relpipe.formats.files import File, find_files
 from relpipe.formats.records import Document
-from relpipe.lake.spark_tables import spark_schema
-from relpipe.text.align import align
-from relpipe.text.name_index import open_index
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.lake.store import fingerprint
 
-_ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped")
-
-
-def read_corpus(
-    spark: SparkSession, name: str, corpus: Corpus, index_file: Path, config: Config
-) -> tuple[LinkedCorpus, Account]:
-    files = find_files(corpus.paths, f"corpus {name}", corpus.columns)
-    rows = read_input(spark, files, Document, corpus.format)
-    cores = spark.sparkContext.defaultParallelism
-    if len(files) < cores:  # One task reads a file, but every core can link.
-        rows = rows.repartition(cores, "file", "line")
-    rows = reject_repeats(
-        link_documents(rows, index_file, config.bags, config.linker.ner).cache(), "doc_id"
-    )
-    counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
-
-    documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
-    sentences = mark_duplicates(linked_sentences(documents))
-    counts |= count_sentences(documents, sentences)
-    input_name = f"corpus.{name}"
-    return LinkedCorpus(documents, sentences), Account(
-        input_name, rejects(rows, input_name), counts
-    )
+_MOST_LOST = 0.5  # of a corpus's documents in one run
+_FEW_DOCUMENTS = 100  # Any loss below this may well be meant.
+_FULL = "if that is meant, run again with --full"
 
 
-def link_documents(
-    documents: DataFrame, index_file: Path, limits: Bags, ner: str | None = None
+def update_corpus(
+    tables: SparkTables, name: str, corpus: Corpus, index: str, config: Config, full: bool = False
+) -> None:
+    key, files = f"corpus.{name}", find_files(corpus.paths, f"corpus {name}", corpus.columns)
+    limits = config.bags.model_dump(include={"window", "max_entities", "max_tokens"})
+    now: dict[str, Any] = {
+        "linking": fingerprint(index, limits, config.linker.ner),
+        "reading": fingerprint(corpus.format, corpus.columns, tables.changes.signature("purged")),
+        "paths": fingerprint(corpus.paths),
+        "stamps": {file.source: file.stamp and f"{file.name} {file.stamp}" for file in files},
+    }
+    before = {} if full else tables.memory.get(key, {})
+    is_linked = before.get("linking") == now["linking"]
+    stamps = before["stamps"] if is_linked and before["reading"] == now["reading"] else {}
+    changed = [f for f in files if not f.stamp or stamps.get(f.source) != now["stamps"][f.source]]
+    if not changed and stamps == now["stamps"]:
+        tables.run.counts[key] = before["counts"] | {"changes": {"linked": 0, "removed": 0}}
+        return
+
+    with tables.step(f"Linking {name}"):
+        stored = tables.read("documents", name)
+        rows = _current_rows(tables, name, files, changed, corpus, index, config, is_linked)
+        counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
+        documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
+        changes = _count_changes(stored, rows, files, before.get("paths") == now["paths"], full)
+
+        added = linked_sentences(documents.filter("is_new"))
+        if is_linked:
+            stale = stored.join(documents, ["doc_id", "digest"], "anti").select("doc_id")
+            update_sentences(tables, name, added, stale)
+        else:
+            update_sentences(tables, name, added, None)
+        tables.replace("documents", _few_files(documents, counts), name)
+        tables.replace("rejects", rejects(rows, key).repartition(1), key)
+        counts |= count_sentences(tables.read("documents", name), tables.read("sentences", name))
+    tables.memory[key] = now | {"counts": counts}
+    tables.run.counts[key] = counts | {"changes": changes}
+
+
+def _current_rows(
+    tables: SparkTables,
+    name: str,
+    files: Sequence[File],
+    changed: Sequence[File],
+    corpus: Corpus,
+    index: str,
+    config: Config,
+    is_linked: bool,
 ) -> DataFrame:
-    """Replace `text` and `mentions` with `n_sentences` and the linked `sentences`."""
-    index = Shipped(documents.sparkSession, index_file)
-    kept = documents.drop("text", "mentions").schema
-    sentence = StructType([spark_schema("sentences")[column] for column in _ALIGNED_COLUMNS])
-    added = [
-        StructField("n_sentences", IntegerType()),
-        StructField("sentences", ArrayType(sentence)),
-    ]
-    schema = StructType(kept.fields + added)
-    kept_names, names = kept.names, schema.names
+    """A row for each record of `files`. Those that are `is_new` come with their sentences."""
+    stored, rejected = tables.read("documents", name), tables.read("rejects", f"corpus.{name}")
+    to_read = {file.source for file in changed}
+    if len(changed) < len(files):  # A repeated id is free again if its first bearer has gone.
+        repeats = rejected.filter(rejected.reason.startswith(REPEATS)).select("file").distinct()
+        to_read |= {row.file for row in repeats.collect()}
+    wanted = [file for file in files if file.source in to_read]
+    rows = read_input(tables.spark, wanted, Document, corpus.format)
+    cores = tables.spark.sparkContext.defaultParallelism
+    if len(wanted) < cores:  # One task reads a file, but every core can link.
+        rows = rows.repartition(cores, "doc_id")
 
-    def link_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            for part in _small_parts(batch):
-                n_sentences, sentences = align(part, open_index(index.local_path()), limits, ner)
-                columns = [part[column] for column in kept_names]
-                yield pa.record_batch(
-                    [*columns, pa.array(n_sentences, pa.int32()), sentences], names
-                )
-
-    return documents.mapInArrow(link_batches, schema)
-
-
-def sentence_id() -> Column:
-    return F.xxhash64("corpus", "doc_id", "position", "span")
-
-
-def linked_sentences(documents: DataFrame) -> DataFrame:
-    return documents.select("corpus", "doc_id", F.inline("sentences")).withColumn(
-        "sentence_id", sentence_id()
+    digest = F.xxhash64(F.coalesce("title", F.lit("")), F.lit(0), "text", F.to_json("mentions"))
+    rows = reject_purged(rows.withColumn("digest", digest), tables, name)
+    known = stored.filter(F.lit(is_linked)).select(
+        "doc_id", "digest", stored.n_sentences.alias("n")
     )
+    rows = rows.join(known, ["doc_id", "digest"], "left").withColumn("is_new", F.col("n").isNull())
+    rows = rows.withColumns({c: F.when(rows.is_new, F.col(c)) for c in ("text", "mentions")})
+    index_file = tables.lake.store.local(f"indexes/{index}")
+    rows = link_documents(rows, index_file, config.bags, config.linker.ner)
+    rows = tables.keep(rows.withColumn("n_sentences", F.coalesce("n", "n_sentences")))
+
+    if unread := [(file.source,) for file in files if file.source not in to_read]:
+        unchanged = F.broadcast(tables.spark.createDataFrame(unread, "file string"))
+        for kept in (stored.withColumnRenamed("source", "file"), rejected):
+            kept = kept.join(unchanged, "file").drop("corpus", "input")
+            rows = rows.unionByName(kept.withColumn("is_new", F.lit(False)), True)
+    return reject_repeats(rows, "doc_id", tables)
 
 
-def mark_duplicates(sentences: DataFrame) -> DataFrame:
-    """Skip all but one of the sentences that have the same text and links. No text is shuffled."""
-    first = F.min("sentence_id").over(Window.partitionBy("corpus", "content"))
-    copies = (
-        sentences.filter(F.col("skipped").isNull())
-        .select("corpus", "sentence_id", F.xxhash64("text", "mentions").alias("content"))
-        .select("sentence_id", (F.col("sentence_id") != first).alias("is_copy"))
-        .filter("is_copy")
-        .cache()
+def _count_changes(
+    stored: DataFrame, rows: DataFrame, files: Sequence[File], same_paths: bool, full: bool
+) -> dict[str, int]:
+    """Stop if the loss looks like an accident: an emptied file, or most of the corpus."""
+    before = stored.select("doc_id", "source")
+    after = usable(rows).select("doc_id", "is_new")
+    is_lost = F.col("is_new").isNull()
+    linked, had, lost = (
+        before.join(after, "doc_id", "full")
+        .agg(F.count_if("is_new"), F.count("source"), F.count_if(is_lost))
+        .collect()[0]
     )
-    copies.count()  # Once Spark knows that they are few, it broadcasts them.
-    skipped = F.when(F.col("is_copy"), "duplicate").otherwise(F.col("skipped"))
-    return (
-        sentences.join(copies, "sentence_id", "left").withColumn("skipped", skipped).drop("is_copy")
-    )
+    if lost and not full:
+        has_records = rows.filter("severity IS NULL OR severity = 'expected'").select("file")
+        bare = before.select(before.source.alias("file")).distinct().subtract(has_records)
+        if emptied := sorted({row.file for row in bare.collect()} & {f.source for f in files}):
+            raise UserError(f"{emptied[0]} had documents and now has none; {_FULL}")
+        if same_paths and lost > max(_FEW_DOCUMENTS, _MOST_LOST * had):
+            raise UserError(f"{lost:,} of a corpus's {had:,} documents have gone; {_FULL}")
+    return {"linked": linked, "removed": lost}
 
 
 def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, dict[str, int]]:
@@ -110,7 +137,5 @@ def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, dic
     return counts
 
 
-def _small_parts(batch: pa.RecordBatch, size: int = 2 << 20) -> Iterator[pa.RecordBatch]:
-    """Tokens take ten times the room of their text, and are quickest while they fit the cache."""
-    rows = max(1, len(batch) * size // max(1, batch["text"].nbytes))
-    return (batch.slice(first, rows) for first in range(0, len(batch), rows))
+def _few_files(documents: DataFrame, counts: dict[str, Any]) -> DataFrame:
+    return documents.coalesce(1 + counts["documents"]["used"] // 1_000_000)

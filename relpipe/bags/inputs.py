@@ -13,7 +13,9 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
 from relpipe.formats.files import File
+from relpipe.lake.spark_tables import SparkTables
 
+REPEATS = "repeats the id"
 _TASK_BYTES = 32 << 20
 
 
@@ -21,7 +23,7 @@ def read_input(
     spark: SparkSession, files: Sequence[File], record: type, format_name: str | None = None
 ) -> DataFrame:
     wanted = max(spark.sparkContext.defaultParallelism, sum(f.size for f in files) // _TASK_BYTES)
-    n_tasks = min(len(files), wanted)
+    n_tasks = max(1, min(len(files), wanted))
     by_size = sorted(files, key=lambda file: -file.size)
 
     def read_share(tasks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -47,25 +49,24 @@ def reject(rows: DataFrame, where: Column, reason: Column | str, severity: str =
     )
 
 
-def reject_repeats(rows: DataFrame, key: str) -> DataFrame:
-    """Keep the first record with each `key`. Only keys are shuffled, so `rows` should be cached."""
+def reject_repeats(rows: DataFrame, key: str, tables: SparkTables) -> DataFrame:
+    """Keep the first record with each `key`. Only keys are shuffled, so `rows` is read twice."""
     place = F.struct("file", "line")
-    repeats = (
+    repeats = tables.keep(
         usable(rows)
         .select("file", "line", key, F.min(place).over(Window.partitionBy(key)).alias("first"))
         .filter(place != F.col("first"))
-        .cache()
     )
-    if repeats.count() == 0:
+    if repeats.isEmpty():
         return rows
-    reason = F.format_string("repeats the id %s of %s line %d", key, "first.file", "first.line")
+    reason = F.format_string(f"{REPEATS} %s of %s line %d", key, "first.file", "first.line")
     marked = rows.join(repeats, ["file", "line", key], "left")
     return reject(marked, F.col("first").isNotNull(), reason).drop("first")
 
 
 def rejects(rows: DataFrame, input_name: str) -> DataFrame:
     return rows.filter(F.col("reason").isNotNull()).select(
-        F.lit(input_name).alias("input"), "file", "line", "reason"
+        F.lit(input_name).alias("input"), "file", "line", "reason", "severity"
     )
 
 

@@ -1,16 +1,22 @@
 """From a KB's files to its entities, its triples and the name index."""
 
+import hashlib
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags.inputs import account, read_input, reject, rejects, usable
-from relpipe.bags.sources import Account, KnowledgeBase
 from relpipe.bags.splits import draw, split_of_pair
 from relpipe.config import Config, Kb
 from relpipe.formats.batches import EXPECTED, SCHEMAS
+from relpipe.formats.files import stamps
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.records import Entity, Triple
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.lake.store import fingerprint
 from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
@@ -18,46 +24,73 @@ from relpipe.text.name_index import NameIndex
 _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a larger KB.
 
 
-def read_kb(spark: SparkSession, kb: Kb, config: Config) -> tuple[KnowledgeBase, Account]:
+def update_kb(tables: SparkTables, kb: Kb, config: Config, full: bool = False) -> str:
+    """Bring `entities` and `triples` in line with the files, and give the index's name."""
     relations = read_relations(kb)
-    triples = read_input(spark, kb_files(kb, "triples"), Triple, kb.format).cache()
+    files = [*kb_files(kb, "triples"), *kb_files(kb, "entities")]
+    recipe = fingerprint(kb, relations, stamps(files), _index_settings(config))
+    before = tables.memory.get("kb", {})
+    if full or before.get("recipe") != recipe:
+        with tables.step("Reading the KB"):
+            tables.memory["kb"] = {"recipe": recipe} | _read_kb(tables, kb, config, full)
+    tables.run.counts["kb"] = tables.memory["kb"]["counts"]
+    return tables.memory["kb"]["index"]
+
+
+def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[str, object]:
+    spark, relations = tables.spark, read_relations(kb)
+    triples = tables.keep(read_input(spark, kb_files(kb, "triples"), Triple, kb.format))
     triples = reject(
         triples, F.col("head_id") == F.col("tail_id"), "the head is the tail", EXPECTED
     )
-    counts, bad = (
-        {"triples": account(triples, "kb.triples", config.max_reject_share)},
-        rejects(triples, "kb"),
-    )
-    records = SCHEMAS[Entity].empty_table()
+    counts = {"triples": account(triples, "kb.triples", config.max_reject_share)}
+    records, bad = SCHEMAS[Entity].empty_table(), rejects(triples, "kb")
     if kb.entities:
-        rows = read_input(spark, kb_files(kb, "entities"), Entity, kb.format).cache()
+        rows = tables.keep(read_input(spark, kb_files(kb, "entities"), Entity, kb.format))
         counts["entity_records"] = account(rows, "kb.entities", config.max_reject_share)
         records, bad = usable(rows).toArrow(), bad.union(rejects(rows, "kb"))
 
     wanted = usable(triples)
     if relations:
         wanted = rename_relations(wanted, {each.relation: each.name for each in relations})
-    wanted = wanted.select("head_id", "relation", "tail_id").distinct().cache()
-    counts["triples"]["to_extract"] = wanted.count()
+    tables.replace("triples", wanted.select("head_id", "relation", "tail_id").distinct())
+    tables.replace("rejects", bad.repartition(1), "kb")
+    counts["triples"]["to_extract"] = sum(file.rows for file in tables.changes.files("triples"))
 
     # Held-out triples must not steer the links that they are evaluated on.
     is_train = split_of_pair(config.bags.valid_share, config.bags.test_share) == "train"
     is_sampled = draw("tail_id", "head_id", "relation") < _MAX_EDGES / counts["triples"]["used"]
     edges = usable(triples).filter(is_train & is_sampled).select("head_id", "tail_id")
     types = ArgumentTypes.of((each.head_types, each.tail_types) for each in relations)
-    return indexed(records, wanted, edges, types, config), Account("kb", bad, counts)
+    return {"counts": counts, "index": store_entities(tables, records, edges, types, config, full)}
 
 
-def indexed(
-    entity_records: pa.Table,
-    triples: DataFrame,
+def store_entities(
+    tables: SparkTables,
+    records: pa.Table,
     edges: DataFrame,
     types: ArgumentTypes,
     config: Config,
-) -> KnowledgeBase:
-    entities = merge_entities(entity_records)
-    index = NameIndex.build(entities, edges.toArrow(), types, config.linker)
-    return KnowledgeBase(triples.sparkSession.createDataFrame(entities), triples, index)
+    full: bool,
+) -> str:
+    """Gives their index's name. New `edges` alone build no new one, as that means relinking."""
+    entities, store = merge_entities(records), tables.lake.store
+    tables.replace("entities", tables.spark.createDataFrame(entities))
+    digest = hashlib.sha256()
+    for batch in entities.to_batches(65536):
+        digest.update(repr(batch.to_pydict()).encode())
+    known = (
+        f"indexes/for-{fingerprint(digest.hexdigest(), types.signatures, _index_settings(config))}"
+    )
+    name = None if full else store.read_json(known)
+    if not (name and store.exists(f"indexes/{name}")):
+        with TemporaryDirectory(prefix="relpipe-") as folder:
+            file = NameIndex.build(entities, edges.toArrow(), types, config.linker).save(
+                Path(folder)
+            )
+            store.write(f"indexes/{file.name}", file)
+        store.write_json(known, name := file.name)
+    return name
 
 
 def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
@@ -65,3 +98,7 @@ def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
     table = pa.table({"relation": list(names), "name": list(names.values())})
     named = triples.join(F.broadcast(triples.sparkSession.createDataFrame(table)), "relation")
     return named.select("head_id", F.col("name").alias("relation"), "tail_id")
+
+
+def _index_settings(config: Config) -> list[object]:
+    return [config.linker, config.bags.valid_share, config.bags.test_share]

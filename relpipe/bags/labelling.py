@@ -54,21 +54,25 @@ def assign_splits(bags: DataFrame, settings: Bags, given: DataFrame | None = Non
     return bags.withColumn("split", split_of_pair(settings.valid_share, settings.test_share))
 
 
-def sample_examples(bags: DataFrame, settings: Bags, seed: int) -> DataFrame:
-    """Add `n_examples`. NA bags are thinned for training only: evaluation sees the natural rate."""
+def sample_examples(
+    bags: DataFrame, settings: Bags, seed: int, reviewed: DataFrame | None = None
+) -> DataFrame:
+    """Add `n_examples`. NA bags are thinned for training only, and never if they were reviewed."""
     is_na, is_train = F.size("labels") == 0, F.col("split") == "train"
     n_na, n_positive = bags.filter(is_train).agg(F.count_if(is_na), F.count_if(~is_na)).collect()[0]
     na_share = settings.na_per_positive * n_positive / max(1, n_na)
+    reviewed = bags.limit(0) if reviewed is None else reviewed
+    bags = bags.join(reviewed.select(*PAIR, F.lit(0.0).alias("draw")).distinct(), PAIR, "left")
     cap = (
         F.when(~is_train, MAX_HELD_OUT_SENTENCES)
-        .when(is_na & (draw(*PAIR, F.lit(seed)) >= na_share), 0)
+        .when(is_na & (F.coalesce("draw", draw(*PAIR, F.lit(seed))) >= na_share), 0)
         .otherwise(settings.max_sentences)
     )
-    return bags.withColumn("n_examples", F.least("n_sentences", cap).cast("int"))
+    return bags.withColumn("n_examples", F.least("n_sentences", cap).cast("int")).drop("draw")
 
 
 def collect_examples(bags: DataFrame, sentences: DataFrame, settings: Bags, seed: int) -> DataFrame:
-    """The sampled bags with their sentences, in a seeded order. Text joins in after the caps."""
+    """The sampled bags with their sentences and a seeded key. Text joins in after the caps."""
     order = Window.partitionBy(PAIR).orderBy(F.xxhash64("sentence_id", F.lit(seed)))
     chosen = (
         instances(sentences)
@@ -85,8 +89,11 @@ def collect_examples(bags: DataFrame, sentences: DataFrame, settings: Bags, seed
         chosen.groupBy("split", *PAIR, "labels", "n_sentences")
         .agg(F.array_sort(F.collect_list(placed))["sentence"].alias("sentences"))
         .withColumn("shuffle_key", F.xxhash64(*PAIR, F.lit(seed + 1)))
-        .orderBy("split", "shuffle_key")
     )
+
+
+def in_order(examples: DataFrame) -> DataFrame:
+    return examples.orderBy("split", "shuffle_key")
 
 
 def count_bags(bags: DataFrame) -> dict[str, Any]:

@@ -17,7 +17,11 @@ def unordered_pair() -> list[Column]:
 
 def split_of_pair(valid_share: float, test_share: float) -> Column:
     """The same for a pair and its reverse, whatever the seed and however the corpus grows."""
-    number = draw(*unordered_pair())
+    return split_by(unordered_pair(), valid_share, test_share)
+
+
+def split_by(key: list[Column], valid_share: float, test_share: float) -> Column:
+    number = draw(*key)
     return (
         F.when(number < valid_share, "valid")
         .when(number >= 1 - test_share, "test")

@@ -1,21 +1,44 @@
-"""Writing what was read to the lake."""
+"""Changing the stored sentences of a corpus, by rewriting only the files that must change."""
 
-from collections.abc import Sequence
-from functools import reduce
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
-from pyspark.sql import DataFrame
-
-from relpipe.bags.sources import Account, LinkedCorpus
-from relpipe.lake.spark_tables import SparkTables
-
-
-def store_corpus(tables: SparkTables, name: str, corpus: LinkedCorpus) -> None:
-    """Replace one corpus's rows and leave the others'."""
-    tables.replace("documents", corpus.documents, [name])
-    tables.replace("sentences", corpus.sentences, [name])
+from relpipe.bags.inputs import reject
+from relpipe.bags.linking import can_pair, misflagged, reflagged
+from relpipe.formats.batches import EXPECTED
+from relpipe.lake.spark_tables import SparkTables, conformed
 
 
-def store_accounts(tables: SparkTables, accounts: Sequence[Account]) -> None:
-    rejects = reduce(DataFrame.union, (account.rejects for account in accounts))
-    tables.replace("rejects", rejects.coalesce(len(accounts)), [a.input_name for a in accounts])
-    tables.run.counts |= {account.input_name: account.counts for account in accounts}
+def update_sentences(
+    tables: SparkTables, corpus: str, added: DataFrame | None, stale: DataFrame | None
+) -> None:
+    """Drop the sentences of the `stale` documents, or of all if that is None, and add others."""
+    files = tables.changes.files("sentences", corpus)
+    stored = tables.read_files("sentences", files)
+    new = stored.limit(0) if added is None else conformed(added, "sentences")
+    if stale is None:
+        wrong = tables.keep(misflagged(new))
+        tables.replace("sentences", reflagged(new, wrong), corpus)
+        return
+
+    stale = tables.keep(stale)
+    kept, dropped = (stored.join(stale, "doc_id", how) for how in ("anti", "semi"))
+    touched = dropped.unionByName(new, True).filter(can_pair()).select("digest")
+    wrong = tables.keep(misflagged(kept.unionByName(new, True).join(touched, "digest", "semi")))
+    names = wrong.select("file_name").union(dropped.select("file_name")).distinct().collect()
+    affected = {row.file_name for row in names}
+    files = [file for file in files if file.path.rpartition("/")[2] in affected]
+    survivors = tables.read_files("sentences", files).join(stale, "doc_id", "anti")
+    tables.rewrite("sentences", reflagged(survivors.unionByName(new, True), wrong), files)
+
+
+def reject_purged(
+    rows: DataFrame, tables: SparkTables, corpus: str, doc_id: Column | None = None
+) -> DataFrame:
+    if not tables.changes.files("purged"):
+        return rows
+    purged = tables.read("purged").filter(F.col("corpus") == corpus)
+    purged = purged.select(purged.doc_id.alias("purged_id")).distinct()
+    own_id = F.col("doc_id") if doc_id is None else doc_id
+    marked = rows.join(purged, own_id == purged.purged_id, "left")
+    return reject(marked, F.col("purged_id").isNotNull(), "purged", EXPECTED).drop("purged_id")

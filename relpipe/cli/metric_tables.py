@@ -19,6 +19,46 @@ _FIGURES = {
 }
 
 
+_SHARES = ("precision", "recall", "f1")
+
+
+def classification(figures: dict[str, Any]) -> None:
+    print(
+        f"{figures['model_id']} on {figures['split']}: {figures['sentences']:,} sentences\n"
+        f"Official macro-F1 {figures['macro_f1']:.2%}, accuracy {figures['accuracy']:.2%}\n"
+    )
+    rows = [(name, *each.values()) for name, each in figures["relations"].items()]
+    rows += [
+        (f"{mean.title()} average", None, *(figures[f"{mean}_{share}"] for share in _SHARES))
+        for mean in ("macro", "micro")
+    ]
+    print_table(["Relation", "Sentences", "Precision", "Recall", "F1"], rows)
+    print()
+    labels, counts, backwards = figures["confusion"].values()
+    print_table(
+        ["Labelled ↓  answered →", *map(str, range(1, len(labels) + 1)), "Wrong direction"],
+        [
+            (f"{number} {label}", *row, wrong)
+            for number, (label, row, wrong) in enumerate(
+                zip(labels, counts, backwards, strict=True), 1
+            )
+        ],
+    )
+
+
+def classifications(figures: dict[str, Any]) -> None:
+    print(f"On {figures['split']}, by the official score:\n")
+    keys = ("name", *(f"macro_{share}" for share in _SHARES), "accuracy")
+    rows = map(itemgetter(*keys), figures["models"])
+    print_table(["Model", "Precision", "Recall", "Macro-F1", "Accuracy"], rows)
+
+
+def explanation(found: dict[str, Any]) -> None:
+    rows = [(name, " · ".join(t for t, _ in best[:4])) for name, best in found["trigrams"].items()]
+    print_table(["Relation", "The trigrams that count most"], rows)
+    print("\nThe pictures are", *found["pictures"], sep="\n  ")
+
+
 def evaluation(figures: dict[str, Any]) -> None:
     print(f"{figures['model_id']} on {_split(figures)}\n")
     print_table(

@@ -1,21 +1,18 @@
 """Rows on standard output as a table, CSV or JSON. Users' text stays text in each."""
 
-import csv
-import json
 import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from itertools import islice
 from typing import Any
+
+from relpipe.curation.files import as_json, write_csv
 
 Rows = Iterable[Sequence[Any]]
 
 _TABLE_ROWS = 1000
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?[\d.]+")
 
 
 def printable(text: str) -> str:
@@ -47,16 +44,14 @@ def print_table(columns: Sequence[str], rows: Rows) -> None:
 
 
 def print_csv(columns: Sequence[str], rows: Rows) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    write_csv(sys.stdout, columns, rows)
 
 
 def print_json(columns: Sequence[str], rows: Rows) -> None:
     opening = "["
     for row in rows:
         values = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
-        print(opening + _json(dict(zip(columns, values, strict=True))), end="")
+        print(opening + as_json(dict(zip(columns, values, strict=True))), end="")
         opening = ",\n "
     print("[]" if opening == "[" else "]")
 
@@ -70,19 +65,7 @@ def _cell(value: Any) -> str:
     return (
         ""
         if value is None
-        else _json(value)
+        else as_json(value)
         if isinstance(value, bool | list | dict)
         else str(value)
-    )
-
-
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return "'" + value  # or a spreadsheet would run it
-    return _json(value) if isinstance(value, bool | list | dict) else value
-
-
-def _json(value: Any) -> str:
-    return json.dumps(
-        value, ensure_ascii=False, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)
     )

@@ -7,18 +7,23 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from relpipe.cli.printing import print_table, printable
+from relpipe.metrics import headline
 
 if TYPE_CHECKING:
     from relpipe.lake.tables import Lake
 
 _NEW_FACTS = (
     "SELECT head_name, relation, tail_name, score FROM facts "
-    "WHERE NOT in_kb ORDER BY score DESC LIMIT 20"
+    "WHERE accepted AND NOT in_kb ORDER BY score DESC LIMIT 20"
 )
+_FACT_COUNTS = """
+SELECT count(*), count(*) FILTER (WHERE NOT in_kb), count(*) FILTER (WHERE accepted AND NOT in_kb)
+FROM facts
+"""
 _BEST_OF_EACH_RELATION = """
 SELECT head_name, relation, tail_name, score, sentence
 FROM (SELECT *, row_number() OVER (PARTITION BY relation ORDER BY score DESC, head_id, tail_id) AS n
-      FROM facts WHERE NOT in_kb) f
+      FROM facts WHERE accepted AND NOT in_kb) f
 JOIN evidence USING (head_id, relation, tail_id)
 WHERE n = 1 AND rank = 1 ORDER BY score DESC LIMIT 5
 """
@@ -31,46 +36,64 @@ def built(counts: dict[str, Any], options: Namespace) -> None:
     )
     print(f"Built {bags:,} bags; {positive:,} of them have a relation in the KB.")
     if options.command != "run":
-        print(f"\nNext:\n  {_next(options, 'train')}")
+        _suggest(options, ["train"])
 
 
 def trained(model_id: str, counts: dict[str, Any], options: Namespace) -> None:
     best = counts["best"]
-    if best["auc"] is None:
+    name, value = headline(best)
+    if value is None:
         print(f"Trained {model_id}. The validation split has too few facts to measure it.")
     else:
-        print(f"Trained {model_id}: validation AUC {best['auc']:.3f} after epoch {best['epoch']}.")
-    if options.command != "run":
-        print(f"\nNext:\n  {_next(options, 'evaluate')}\n  {_next(options, 'score')}")
+        print(f"Trained {model_id}: validation {name} {value:.3f} after epoch {best['epoch']}.")
+    if not counts["promoted"]:
+        if contest := counts["contest"]:
+            print(
+                "On the same data it gets {own:.3f}, and {against} {theirs:.3f}.".format(**contest)
+            )
+        print(f"It is not the current model: {next_command(options, 'models promote', model_id)}")
+    elif options.command != "run":
+        _suggest(options, ["evaluate"], ["score"])
 
 
 def scored(lake: "Lake", counts: dict[str, Any], options: Namespace) -> None:
     from relpipe.lake.query import query
 
     _inputs(counts, options)
-    facts, new = next(
-        query(lake, "SELECT count(*), count(*) FILTER (WHERE NOT in_kb) FROM facts").rows
+    if "predictions" in counts:
+        print(f"Labelled {counts['predictions']:,} sentences, in the table predictions.")
+        if not lake.files("facts"):
+            _suggest(options, ["evaluate"], ["explain"])
+            return
+    print(
+        "Scored {pairs:,} new or changed pairs; {pairs_passed:,} passed the gate.".format(**counts)
     )
-    print(f"Scored {counts['pairs']:,} pairs; {counts['pairs_passed']:,} passed the gate.")
-    print(f"Found {facts:,} facts; the KB lacks {new:,} of them{', such as:' if new else '.'}")
+    changed(counts)
+    facts, new, accepted = next(query(lake, _FACT_COUNTS).rows)
+    print(f"Of {facts:,} facts the KB lacks {new:,}, and {accepted:,} of those are accepted.")
     for head, relation, tail, score, sentence in query(lake, _BEST_OF_EACH_RELATION).rows:
         print("\n" + printable(f"  {score:.2f}  {head} ─{relation}→ {tail}"))
         print(printable(f"        “{sentence if len(sentence) <= 200 else sentence[:200] + '…'}”"))
-    print(f"\nNext:\n  {_next(options, 'sql', _NEW_FACTS)}\n  {_next(options, 'evaluate')}")
+    _suggest(options, ["sql", _NEW_FACTS], ["report"])
+
+
+def changed(counts: dict[str, Any]) -> None:
+    changes = [f"{n:,} {change}" for change, n in sorted(counts.get("changes", {}).items())]
+    print(f"Facts: {', '.join(changes)}." if changes else "No fact changed.")
 
 
 def tuned(trials: list[dict[str, Any]], options: Namespace) -> None:
-    ranked = sorted(trials, key=lambda trial: -(trial["auc"] or 0))
+    ranked = sorted(trials, key=lambda trial: -(trial["quality"] or 0))
     names = list(trials[0]["settings"])
     rows = [
         (
-            t["auc"],
+            t["quality"],
             *(t["settings"][name] for name in names),
             t["error"] or ("as configured" if t is trials[0] else ""),
         )
         for t in ranked
     ]
-    print_table(["Validation AUC", *names, ""], rows)
+    print_table(["Validation", *names, ""], rows)
     if ranked[0] is trials[0]:
         print("\nNo trial beat the settings as they are.")
         return
@@ -81,17 +104,21 @@ def tuned(trials: list[dict[str, Any]], options: Namespace) -> None:
     kept = [
         override for override in options.overrides if not override.startswith(("lake=", "tune."))
     ]
-    print(f"\nNext, to train with the best:\n  {_next(options, 'train', *kept, *best)}")
+    print(f"\nNext, to train with the best:\n  {next_command(options, 'train', *kept, *best)}")
 
 
 def command_line(config: str, overrides: Sequence[str], command: str, *arguments: str) -> str:
     named = [] if config == "relpipe.yaml" else ["-c", config]
     lake = [override for override in overrides if override.startswith("lake=")]
-    return shlex.join(["relpipe", command, *named, *arguments, *lake])
+    return shlex.join(["relpipe", *command.split(), *arguments, *named, *lake])
 
 
-def _next(options: Namespace, command: str, *arguments: str) -> str:
+def next_command(options: Namespace, command: str, *arguments: str) -> str:
     return command_line(options.config, options.overrides, command, *arguments)
+
+
+def _suggest(options: Namespace, *commands: Sequence[str]) -> None:
+    print("\nNext:", *(next_command(options, *command) for command in commands), sep="\n  ")
 
 
 def _inputs(counts: dict[str, Any], options: Namespace) -> None:
@@ -104,8 +131,16 @@ def _inputs(counts: dict[str, Any], options: Namespace) -> None:
         used = (
             f"{part['used']:,} of {part['read']:,} {kind.replace('_', ' ')}"
             for kind, part in parts.items()
+            if kind != "changes"
         )
         print(f"Read {name} and used {', '.join(used)}{' rows' if name == 'dataset' else ''}.")
+        if "changes" in parts:
+            print(
+                "  {linked:,} documents were new or changed, and {removed:,} had gone.".format(
+                    **parts["changes"]
+                )
+            )
     rejected = sum(part.get("rejected", 0) for parts in inputs.values() for part in parts.values())
     if rejected:
-        print(f"Rejected {rejected:,} records: {_next(options, 'sql', 'SELECT * FROM rejects')}")
+        listing = next_command(options, "sql", "SELECT * FROM rejects")
+        print(f"Rejected {rejected:,} records: {listing}")

@@ -18,6 +18,7 @@ from relpipe.engines.signals import handlers_restored
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress
 
+_PACKAGE = Path(__file__).parent.parent
 _REAL_HOME = "RELPIPE_REAL_HOME"
 
 
@@ -39,7 +40,10 @@ def ray_session(
         try:
             if address:
                 with handlers_restored():
-                    ray.init(address=address)
+                    ray.init(
+                        address=address,
+                        runtime_env={"py_modules": [str(_PACKAGE)], "excludes": ["__pycache__"]},
+                    )
             else:
                 with handlers_restored(), _private_home(Path(home)):
                     ray.init(

@@ -11,3 +11,9 @@ def usable_cores() -> int:
 
 def memory_bytes() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def gpu_at(address: str) -> str:
+    """torch's name for the GPU that an engine assigned. It numbers the visible ones from 0."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return f"cuda:{visible.index(address) if address in visible else address}"

@@ -1,54 +1,67 @@
-"""A SparkSession with Delta: embedded on loopback, or on the cluster that the user names."""
+"""A SparkSession: embedded on loopback, or on the cluster that the user names."""
 
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from pyspark import SparkConf, SparkContext, SparkFiles
+from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from relpipe.config import Spark
-from relpipe.engines.delta_jars import load_delta
+from relpipe.engines import jars
 from relpipe.engines.resources import memory_bytes, usable_cores
+from relpipe.engines.shipping import ship_package
 from relpipe.engines.signals import handlers_restored
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress, polling
 
+# For the annotations of folders that may not import Spark.
+Session = SparkSession
+Frame = DataFrame
+
 _QUIET = Path(__file__).with_name("log4j2.properties").as_uri()
 _JVM_OPTIONS = [f"-Dlog4j2.configurationFile={_QUIET}", "-XX:+UseParallelGC"]
-_DELTA = {
-    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-}
 _DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
-    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.codegen.cache.maxEntries": "1000",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",  # It doubles the calls to the JVM.
 }
 
 
 @contextmanager
-def spark_session(settings: Spark, progress: Progress = SILENT) -> Iterator[SparkSession]:
+def spark_session(
+    settings: Spark, progress: Progress = SILENT, libraries: Sequence[jars.Library] = ()
+) -> Iterator[SparkSession]:
     """The caller's active session, or else a new one that is stopped on the way out."""
     active = SparkSession.getActiveSession()
     if active is None:
         progress.step("Starting Spark")
     with handlers_restored():
-        spark = active or _start(settings, progress)
+        spark = active or _start(settings, libraries, progress)
     try:
+        ship_package(spark)
         with polling(lambda: _report_tasks(spark, progress)):
             yield spark
     finally:
-        if active is None:
-            _stop(spark)
+        with suppress(Exception):  # After Ctrl-C there may be nothing left to stop.
+            if active is None:
+                spark.stop()
 
 
-def _start(settings: Spark, progress: Progress) -> SparkSession:
+def lasting_session(settings: Spark, libraries: Sequence[jars.Library] = ()) -> SparkSession:
+    """The active session, or else a new one that stays on for DataFrames handed to the caller."""
+    with handlers_restored():
+        return SparkSession.getActiveSession() or _start(settings, libraries, SILENT)
+
+
+def _start(settings: Spark, libraries: Sequence[jars.Library], progress: Progress) -> SparkSession:
     chosen = {key: str(value) for key, value in settings.conf.items()}
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ  # Then spark-submit has started a JVM.
     if not is_submitted:
@@ -59,7 +72,8 @@ def _start(settings: Spark, progress: Progress) -> SparkSession:
     if settings.master and conf.get("spark.master", "local[*]") == "local[*]":
         conf.setMaster(settings.master)
     is_local = conf.get("spark.master", "local").startswith("local")
-    for key, value in (_DELTA | _DEFAULTS | (_local_defaults() if is_local else {})).items():
+    defaults = _DEFAULTS | (_local_defaults() if is_local else {})
+    for key, value in (defaults | (_s3_defaults() if jars.S3A in libraries else {})).items():
         conf.setIfMissing(key, value)
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -67,8 +81,9 @@ def _start(settings: Spark, progress: Progress) -> SparkSession:
         if is_submitted and not conf.contains("spark.log.level"):
             jvm.org.apache.spark.SparkConf().log()  # The first logger resets the level.
             jvm.org.apache.spark.util.Utils.setLogLevel(jvm.org.apache.logging.log4j.Level.ERROR)
-    jars = load_delta(jvm, settings.jars, progress)
-    conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *jars])))
+    loaded = jars.load(jvm, libraries, settings.jars or [], progress)
+    if loaded and not is_local:  # Local tasks share the driver's class path.
+        conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars", ""), *loaded])))
     return SparkSession.builder.config(conf=conf).appName("relpipe").getOrCreate()
 
 
@@ -119,8 +134,22 @@ def _local_defaults() -> dict[str, str]:
         "spark.driver.maxResultSize": "0",
         "spark.ui.enabled": "false",
         "spark.sql.shuffle.partitions": str(2 * cores),
-        "spark.databricks.delta.snapshotPartitions": "1",
     }
+
+
+def _s3_defaults() -> dict[str, str]:
+    """S3A does not read the variables that every other client does."""
+    source = "EnvironmentVariable" if "AWS_ACCESS_KEY_ID" in os.environ else "Default"
+    endpoint = os.environ.get("AWS_ENDPOINT_URL")
+    settings = {
+        "aws.credentials.provider": (
+            f"software.amazon.awssdk.auth.credentials.{source}CredentialsProvider"
+        ),
+        "endpoint": endpoint,
+        "path.style.access": endpoint and "true",
+        "endpoint.region": os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION"),
+    }
+    return {f"spark.hadoop.fs.s3a.{key}": value for key, value in settings.items() if value}
 
 
 def _report_tasks(spark: SparkSession, progress: Progress) -> None:
@@ -130,20 +159,3 @@ def _report_tasks(spark: SparkSession, progress: Progress) -> None:
         if stages:
             done = sum(stage.numCompletedTasks for stage in stages)
             progress.advance(done, sum(stage.numTasks for stage in stages))
-
-
-def _stop(spark: SparkSession) -> None:
-    with suppress(Exception):  # After Ctrl-C there may be nothing left to stop.
-        spark.stop()
-
-
-class Shipped:
-    """A file that Spark copies once to each executor. Files of one name must have one content."""
-
-    def __init__(self, spark: SparkSession, file: Path) -> None:
-        self.name = file.name
-        if not Path(self.local_path()).exists():
-            spark.sparkContext.addFile(file.as_uri())
-
-    def local_path(self) -> str:
-        return SparkFiles.get(self.name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from relpipe.formats.fields import Fields, parsed
@@ -15,8 +16,8 @@ Argument = tuple[str, int, int]
 """An entity's id, and where the sentence names it."""
 
 
-def read_opennre(file: File) -> Iterator[Instance | Reject]:
-    return parsed(read_objects(file), _opennre)
+def read_opennre(file: File, needs_label: bool = True) -> Iterator[Instance | Reject]:
+    return parsed(read_objects(file), partial(_opennre, needs_label=needs_label))
 
 
 def read_legacy_opennre(file: File) -> Iterator[Instance | Reject]:
@@ -36,7 +37,7 @@ def read_nyt(file: File) -> Iterator[Instance | Reject]:
     return parsed(read_lines(file), _nyt)
 
 
-def _opennre(row: Fields) -> Iterator[Instance]:
+def _opennre(row: Fields, needs_label: bool) -> Iterator[Instance]:
     fields = Fields(row.line, {key.lower(): value for key, value in row.values.items()})
     sentence = Tokenised(fields.values["token"]) if "token" in fields.values else None
     text = sentence.text if sentence else fields.text("text") or fields.required("token")
@@ -57,9 +58,9 @@ def _opennre(row: Fields) -> Iterator[Instance]:
             raise ValueError(f"the position [{first}, {stop}) covers no word of the sentence")
         return canonical_id(given.text("id") or given.text("name") or text[start:end]), start, end
 
-    yield Instance(
-        row.line, text, *argument("h"), *argument("t"), label(fields.required("relation"))
-    )
+    pair = (*argument("h"), *argument("t"))
+    relation = fields.required("relation") if needs_label else "NA"
+    yield Instance(row.line, text, *pair, label(relation), fields.text("id"), relation)
 
 
 def _legacy_opennre(fields: Fields) -> Iterator[Instance]:
@@ -79,8 +80,8 @@ def _tacred(fields: Fields) -> Iterator[Instance]:
         span = sentence.span(fields.values[f"{role}_start"], fields.values[f"{role}_end"] + 1)
         return f"{fields.required('id')}#{role}", *span
 
-    relation = label(fields.required("relation"))
-    yield Instance(fields.line, sentence.text, *argument("subj"), *argument("obj"), relation)
+    pair, relation = (*argument("subj"), *argument("obj")), fields.required("relation")
+    yield Instance(fields.line, sentence.text, *pair, label(relation), fields.text("id"), relation)
 
 
 def _fewrel(row: tuple[int, str, dict[str, Any]]) -> Iterator[Instance]:

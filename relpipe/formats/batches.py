@@ -8,7 +8,7 @@ import pyarrow as pa
 from relpipe.errors import UserError
 from relpipe.formats.files import File
 from relpipe.formats.readers import read_file
-from relpipe.formats.records import Document, Entity, Instance, Reject, Triple
+from relpipe.formats.records import Document, Entity, Instance, Marked, Reject, Triple
 
 FATAL = "fatal"  # The rest of the file cannot be read, so the run stops.
 BAD = "bad"  # Too many of these stop the run.
@@ -38,7 +38,7 @@ SCHEMAS: dict[type, pa.Schema] = {
         (name, _TYPES.get(name, pa.string()))
         for name in ("file", "reason", "severity", *record._fields)
     )
-    for record in (Document, Triple, Entity, Instance)
+    for record in (Document, Triple, Entity, Instance, Marked)
 }
 """`reason` and `severity` are null on a usable record."""
 
@@ -76,19 +76,19 @@ def refuse_unusable(
 
 
 def _rows(file: File, record: Any, format_name: str | None) -> Iterator[tuple[Any, ...]]:
-    blank = (None,) * (len(record._fields) - 1)
+    source, blank = file.source, (None,) * (len(record._fields) - 1)
     try:
         for item in read_file(file, record, format_name):
             if isinstance(item, Reject):
                 yield (
-                    file.uri,
+                    source,
                     item.reason,
                     EXPECTED if item.is_expected else BAD,
                     item.line,
                     *blank,
                 )
             else:
-                yield (file.uri, None, None, *item)
+                yield (source, None, None, *item)
     except UserError as error:
         # As a row, the message reaches Spark's driver whole, and the task is not retried.
-        yield (file.uri, str(error), FATAL, None, *blank)
+        yield (source, str(error), FATAL, None, *blank)

@@ -1,14 +1,16 @@
 """Finding the files that a config's paths name."""
 
+import hashlib
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from glob import has_magic
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import fsspec
 
-from relpipe.errors import UserError
+from relpipe.errors import UserError, without_uri_secrets
 
 
 class File(NamedTuple):
@@ -18,6 +20,12 @@ class File(NamedTuple):
     is_delta: bool = False  # a whole table
     columns: Mapping[str, str] = MappingProxyType({})  # the file's own names for some columns
     language: str = "en"  # of the labels to take
+    stamp: str | None = None  # changes whenever the content does; None if nothing would tell
+
+    @property
+    def source(self) -> str:
+        """As the tables name it."""
+        return without_uri_secrets(self.uri)
 
     @property
     def suffixes(self) -> list[str]:
@@ -41,6 +49,11 @@ def find_files(
     return [files[uri]._replace(**options) for uri in sorted(files)]  # type: ignore[arg-type]
 
 
+def stamps(files: Sequence[File]) -> list[str]:
+    """Equal between two runs only if the files are unchanged."""
+    return [f"{file.source} {file.stamp or secrets.token_hex()}" for file in files]
+
+
 def _files_at(path: str) -> Iterator[File]:
     system, root = fsspec.url_to_fs(path)
     matches = system.glob(root) if has_magic(root) and not system.exists(root) else [root]
@@ -48,18 +61,32 @@ def _files_at(path: str) -> Iterator[File]:
     while matches != [root] and has_magic(str(base)):
         base = base.parent
 
-    def file(found: str, size: int, is_delta: bool = False) -> File:
+    def file(found: str, parts: list[dict[str, Any]], is_delta: bool = False) -> File:
         uri = system.unstrip_protocol(found) if "://" in path else found
-        return File(uri, str(PurePosixPath(found).relative_to(base)), size, is_delta)
+        name, size = str(PurePosixPath(found).relative_to(base)), sum(p["size"] or 0 for p in parts)
+        return File(uri, name, size, is_delta, stamp=_stamp(parts))
 
     for match in matches:
-        sizes = {found: about["size"] for found, about in system.find(match, detail=True).items()}
+        system.invalidate_cache(match)
+        about = system.find(match, detail=True)
         # A Delta table's folder also holds the files of its old versions.
-        tables = {found.split("/_delta_log/")[0] for found in sizes if "/_delta_log/" in found}
+        tables = {found.split("/_delta_log/")[0] for found in about if "/_delta_log/" in found}
         for table in tables:
-            inside = [found for found in sizes if found.startswith(f"{table}/")]
-            yield file(table, sum(map(sizes.pop, inside)), is_delta=True)
-        for found, size in sizes.items():
+            inside = sorted(found for found in about if found.startswith(f"{table}/"))
+            yield file(table, list(map(about.pop, inside)), is_delta=True)
+        for found, details in about.items():
             below_match = PurePosixPath(found).relative_to(match).parts
             if not any(part.startswith((".", "_")) for part in below_match):
-                yield file(found, size)
+                yield file(found, [details])
+
+
+def _stamp(parts: list[dict[str, Any]]) -> str | None:
+    """`created` is a local file's ctime, which moves even if a copy keeps the old mtime."""
+    for about in parts:
+        if about.get("islink"):
+            target = Path(about["name"]).stat()
+            about |= {"mtime": target.st_mtime, "created": target.st_ctime}
+    marks = [[about.get(key) for key in ("mtime", "created", "ETag", "etag")] for about in parts]
+    if not all(map(any, marks)):
+        return None
+    return hashlib.sha256(repr((marks, [p["size"] for p in parts])).encode()).hexdigest()[:16]

@@ -16,12 +16,23 @@ from relpipe.formats import (
     plain_text,
     pubtator,
     rdf,
+    semeval,
+    spreadsheets,
     tabular,
     wikidata,
     wikiextractor,
 )
 from relpipe.formats.files import File
-from relpipe.formats.records import Document, Entity, Instance, Reject, Relation, Triple
+from relpipe.formats.records import (
+    Document,
+    Entity,
+    Instance,
+    Marked,
+    Reject,
+    Relation,
+    Triple,
+    Verdict,
+)
 from relpipe.formats.streams import opening
 
 Reader = Callable[[File], Iterator[Any]]
@@ -55,6 +66,10 @@ def _kb(module: Any) -> dict[type, Reader]:
     return {Triple: module.read_triples, Entity: module.read_entities}
 
 
+def _sentences(read: Callable[[File, bool], Iterator[Any]]) -> dict[type, Reader]:
+    return {Instance: lambda file: read(file, True), Marked: lambda file: read(file, False)}
+
+
 def _rdf(parse: Reader) -> dict[type, Reader]:
     return {
         Triple: lambda file: rdf.triples(parse(file), file),
@@ -83,6 +98,10 @@ def _is_json(file: File, start: str) -> Any:
     return _named(".json", ".jsonl", ".ndjson")(file, start) or re.match(r"\{|\[\s*[{\[\]]", start)
 
 
+def _has_entity_tags(file: File, start: str) -> Any:
+    return re.match(r"(?i)(.*\n){0,8}.*<e1>", start.replace("\r", "\n"))
+
+
 def _is_json_map(file: File, start: str) -> Any:
     """One object keyed by ids, as against an object a line that has an id among its keys."""
     own_key = "|".join(map(re.escape, ["id", "entity_id", "relation", *file.columns.values()]))
@@ -101,6 +120,7 @@ FORMATS = [
     Format(
         "parquet", lambda file, start: start.startswith("PAR1\x15"), _rows(columnar.read_parquet)
     ),
+    Format("workbook", _named(*spreadsheets.SUFFIXES), _rows(spreadsheets.read_rows)),
     Format("wikiextractor", _opens(r"(.*\n){0,5}<doc\s"), {Document: wikiextractor.read_documents}),
     Format(
         "pubtator", _opens(r"[^\s|]+\|t\|"), {Document: pubtator.read_documents} | _kb(pubtator)
@@ -121,12 +141,13 @@ FORMATS = [
     Format("tacred", _has_key("subj_start"), {Instance: aligned.read_tacred}),
     Format("fewrel", _opens(r'\{\s*"[^"]+"\s*:\s*\[\s*\{'), {Instance: aligned.read_fewrel}),
     Format("opennre-legacy", _has_key("word"), {Instance: aligned.read_legacy_opennre}),
-    Format("opennre", _is_json, {Instance: aligned.read_opennre}),
+    Format("opennre", _is_json, _sentences(aligned.read_opennre)),
+    Format("semeval", _has_entity_tags, _sentences(semeval.read_instances)),
     Format("nyt", _opens(""), {Instance: aligned.read_nyt}),
     Format("json", _is_json_map, _rows(tabular.json_map, Entity, Relation)),
     Format("jsonl", _is_json, _rows(tabular.json_rows)),
     Format("delimited", _is_table_of_documents, _rows(delimited.read_rows, Document)),
-    Format("delimited", _opens(""), _rows(delimited.read_rows, Triple, Entity, Relation)),
+    Format("delimited", _opens(""), _rows(delimited.read_rows, Triple, Entity, Relation, Verdict)),
     Format("text", _opens(""), {Document: plain_text.read_documents}),
 ]
 """A file gets the first that fits it and gives the records wanted."""
@@ -149,6 +170,16 @@ def format_of(file: File, record: type, name: str | None = None) -> Format:
         return named_format(record, name)
     start = "" if file.is_delta else opening(file).replace("\r\n", "\n")
     return next(each for each in FORMATS if record in each.readers and each.fits(file, start))
+
+
+def holds_marked_sentences(file: File, name: str | None = None) -> bool:
+    """Whether a file to score has sentences with their pair marked, as against documents."""
+    if name or file.is_delta:
+        return any(each.name == name and Marked in each.readers for each in FORMATS)
+    start = opening(file)
+    if _is_json(file, start):
+        return all(_has_key(key)(file, start) for key in ("h", "t", "pos"))
+    return bool(_has_entity_tags(file, start))
 
 
 def columns_of(file: File, record: type, format_name: str | None = None) -> dict[str, str]:

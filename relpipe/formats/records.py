@@ -73,6 +73,21 @@ class Instance(NamedTuple):
     tail_start: int
     tail_end: int
     relation: str | None  # None is NA
+    id: str | None = None  # the file's own, if it numbers its sentences
+    label: str | None = None  # the relation or NA, as the file spells it
+
+
+class Marked(Instance):
+    """The same, from a file that needs no labels."""
+
+
+class Verdict(NamedTuple):
+    line: int
+    head_id: str
+    relation: str
+    tail_id: str
+    verdict: bool
+    note: str | None
 
 
 def canonical_id(written: str) -> str:

@@ -1,4 +1,4 @@
-"""Documents, triples, entities and relations as rows of named columns, in whichever container."""
+"""Records as rows of named columns, in whichever container."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import orjson
 
+from relpipe.formats.cells import restored
 from relpipe.formats.fields import Columns, Fields, parsed
 from relpipe.formats.files import File
 from relpipe.formats.json_objects import read_members, read_objects
@@ -16,6 +17,7 @@ from relpipe.formats.records import (
     Reject,
     Relation,
     Triple,
+    Verdict,
     canonical_id,
     listed_ids,
 )
@@ -64,7 +66,16 @@ COLUMNS: dict[type, Columns] = {
         required=["relation"],
         positional=["relation", "name", "head_type", "tail_type"],
     ),
+    Verdict: Columns(
+        {"head_id": [], "relation": [], "tail_id": [], "verdict": [], "note": ["notes", "comment"]},
+        required=["head_id", "relation", "tail_id", "verdict"],
+    ),
 }
+_VERDICTS = dict.fromkeys(["yes", "y", "true", "t", "1", "correct", "accept", "ok", "✓"], True)
+_VERDICTS |= dict.fromkeys(
+    ["no", "n", "false", "f", "0", "wrong", "incorrect", "reject", "✗"], False
+)
+_UNDECIDED = ("", "?", "skip", "unsure")
 _MENTION = Columns(
     {"entity_id": ["id", "entity"], "start": ["char_start"], "end": ["char_end"], "type": []}, []
 )
@@ -144,9 +155,30 @@ def _relation(fields: Fields, file: File) -> Iterator[Relation]:
         )
 
 
+def _verdict(fields: Fields, file: File) -> Iterator[Verdict]:
+    given = fields.values.get("verdict")
+    written = str(given if isinstance(given, bool) else fields.text("verdict") or "").strip()
+    if (word := written.lower().removesuffix(".0")) in _UNDECIDED:
+        return
+    if word not in _VERDICTS:
+        raise ValueError(f"the verdict {written[:40]} is neither yes nor no")
+    head, relation, tail = (
+        restored(fields.required(c)) for c in ("head_id", "relation", "tail_id")
+    )
+    yield Verdict(
+        fields.line,
+        canonical_id(head),
+        relation,
+        canonical_id(tail),
+        _VERDICTS[word],
+        fields.text("note"),
+    )
+
+
 _PARSERS: dict[type, Callable[[Fields, File], Iterator[Any]]] = {
     Document: _document,
     Triple: _triple,
     Entity: _entity,
     Relation: _relation,
+    Verdict: _verdict,
 }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from deltalake import QueryBuilder
+from deltalake import DeltaTable, QueryBuilder
 
 from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES
@@ -26,10 +26,14 @@ class Result(NamedTuple):
 
 def query(lake: Lake, sql: str) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""
-    engine = QueryBuilder()
-    for table in TABLES:
-        engine.register(table, lake.table(table))
-    engine.execute(_MENTIONS_VIEW).read_all()
+    engine, words = QueryBuilder(), set(re.findall(r"\w+", sql.lower()))
+    wanted = words | ({"sentences"} if "mentions" in words else set())
+    if words & {"show", "information_schema"}:
+        wanted = {table for table in TABLES if lake.has(table)}
+    for name, table in _snapshots(lake, [table for table in TABLES if table in wanted]).items():
+        engine.register(name, table)
+    if "sentences" in wanted:
+        engine.execute(_MENTIONS_VIEW).read_all()
     try:
         batches = engine.execute(sql)
     except Exception as error:  # delta-rs raises the bare class for some SQL errors.
@@ -43,6 +47,23 @@ def query(lake: Lake, sql: str) -> Result:
             raise _explained(error) from None
 
     return Result(batches.schema.names, rows())
+
+
+def records(lake: Lake, sql: str) -> list[dict[str, Any]]:
+    columns, rows = query(lake, sql)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _snapshots(lake: Lake, names: list[str]) -> dict[str, DeltaTable]:
+    """The tables as they all stood at one instant, though a run may be committing."""
+    while True:
+        tables = {name: lake.table(name) for name in names}
+        if all(tables[name].version() == lake.version(name) for name in names[:-1]):
+            return tables
 
 
 def _explained(error: Exception) -> UserError:

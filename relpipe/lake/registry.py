@@ -1,18 +1,19 @@
-"""The lake's models: a folder each, and a pointer to the current one."""
+"""The lake's models: a folder each, a pointer to the current one, and those before it."""
 
-import shutil
 from pathlib import Path
 
 from relpipe.errors import UserError
 from relpipe.lake.tables import Lake
 
+CARD_FILE = "model.json"
 TRAINED_PAIRS_FILE = "trained_pairs.parquet"
-_POINTER = "CURRENT"
+_CURRENT, _EARLIER = "models/CURRENT", "models/EARLIER"
 
 
 def model_ids(lake: Lake) -> list[str]:
-    """Oldest first."""
-    return sorted(folder.name for folder in lake.models.glob("[0-9]*") if folder.is_dir())
+    """Oldest first. A folder without a card is one that a killed run was still copying."""
+    cards = (name.partition("/") for name in lake.store.sizes("models"))
+    return sorted(folder for folder, _, file in cards if file == CARD_FILE)
 
 
 def preset_of(model_id: str) -> str:
@@ -20,23 +21,51 @@ def preset_of(model_id: str) -> str:
     return model_id.split("-", 3)[-1]
 
 
-def model_folder(lake: Lake, name: str | None = None) -> Path:
-    """The current model, the one with this id, or the newest of this preset."""
-    ids = model_ids(lake)
-    if not ids or not (lake.models / _POINTER).exists():
+def current(lake: Lake) -> str | None:
+    return (lake.store.read(_CURRENT) or b"").decode().strip() or None
+
+
+def resolve(lake: Lake, name: str | None = None) -> str:
+    """The id of the current model, of the one with this id, or of the newest of this preset."""
+    ids, name = model_ids(lake), name or current(lake)
+    if not ids:
         raise UserError(f"{lake.root} has no model yet; run `relpipe train` first")
-    name = name or (lake.models / _POINTER).read_text().strip()
+    if not name:
+        raise UserError(f"{lake.root} has no current model; run `relpipe models promote {ids[-1]}`")
     matching = [model_id for model_id in ids if name in (model_id, preset_of(model_id))]
     if not matching:
-        raise UserError(f"{lake.models} has no model {name}; the newest are {', '.join(ids[-5:])}")
-    return lake.models / matching[-1]
+        raise UserError(f"{lake.root} has no model {name}; the newest are {', '.join(ids[-5:])}")
+    return matching[-1]
 
 
-def publish(lake: Lake, finished: Path, model_id: str, name_index: str) -> None:
-    """Move a finished model in, with the index that links its entities, and make it current."""
-    shutil.copyfile(lake.indexes / name_index, finished / name_index)
-    lake.models.mkdir(exist_ok=True)
-    finished.rename(lake.models / model_id)
-    pointer = lake.models / f".{model_id}"
-    pointer.write_text(model_id + "\n")
-    pointer.replace(lake.models / _POINTER)
+def model_folder(lake: Lake, name: str | None = None) -> Path:
+    """On this machine."""
+    return lake.store.local(f"models/{resolve(lake, name)}")
+
+
+def publish(lake: Lake, finished: Path, model_id: str) -> None:
+    for file in sorted(finished.iterdir(), key=lambda file: file.name == CARD_FILE):
+        lake.store.write(f"models/{model_id}/{file.name}", file)
+
+
+def promote(lake: Lake, model_id: str) -> None:
+    before = current(lake)
+    if before and before != model_id:
+        lake.store.write_json(_EARLIER, [*_earlier(lake), before])
+    lake.store.write(_CURRENT, f"{model_id}\n".encode())
+
+
+def roll_back(lake: Lake) -> str:
+    """Undo the last promotion, and give the id that is then current."""
+    earlier = _earlier(lake)
+    if not earlier:
+        raise UserError("no model was current before this one; use `relpipe models promote ID`")
+    lake.store.write(_CURRENT, f"{resolve(lake, earlier[-1])}\n".encode())
+    lake.store.write_json(_EARLIER, earlier[:-1])
+    return earlier[-1]
+
+
+def _earlier(lake: Lake) -> list[str]:
+    """A kill between two writes can leave the current model at the end of the list."""
+    earlier = lake.store.read_json(_EARLIER) or []
+    return earlier[:-1] if earlier[-1:] == [current(lake)] else earlier

@@ -1,20 +1,23 @@
 """The record of one run of a stage, which becomes a row of `runs`."""
 
 import json
-import re
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from relpipe.config import Config
+from relpipe.errors import UserError, without_secrets
+from relpipe.lake import locks
+from relpipe.lake.history import JSON_COLUMNS, runs
+from relpipe.lake.query import literal
 from relpipe.lake.tables import Lake
 from relpipe.progress import Progress
 
-_URI_CREDENTIALS = re.compile(r"(?<=://)[^/\s\"]*@")
+_RUNNING = "running"
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Run:
     lake: Lake
     progress: Progress
     run_id: str
+    started_at: datetime
     counts: dict[str, Any] = field(default_factory=dict)
     timings: dict[str, float] = field(default_factory=dict)
     versions_read: dict[str, int] = field(default_factory=dict)
@@ -43,28 +47,55 @@ class Run:
 
 @contextmanager
 def recorded_run(lake: Lake, stage: str, config: Config, progress: Progress) -> Iterator[Run]:
-    """A run whose row is written when it ends, however it ends."""
+    """A run whose row is written when it ends. If it is killed, a later run writes that."""
+    record_killed(lake)
     started_at = datetime.now(UTC)
-    run = Run(lake, progress, f"{started_at:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    status, cause = "succeeded", None
-    try:
-        yield run
-    except BaseException as error:
-        status = "failed" if isinstance(error, Exception) else "interrupted"
-        cause = _URI_CREDENTIALS.sub("", str(error)[:2000])
-        raise
-    finally:
-        # spark.conf is where people put keys and passwords.
-        settings = config.model_dump_json(exclude={"spark": {"conf"}})
-        as_json = ("counts", "timings", "versions_read", "versions_written")
-        row = {
-            "run_id": run.run_id,
-            "stage": stage,
-            "status": status,
-            "error": cause,
-            "started_at": started_at,
-            "seconds": (datetime.now(UTC) - started_at).total_seconds(),
-            "config": _URI_CREDENTIALS.sub("", settings),
-            "model_id": run.model_id,
+    run = Run(lake, progress, f"{started_at:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", started_at)
+    # spark.conf is where people put keys and passwords.
+    settings = without_secrets(config.model_dump_json(exclude={"spark": {"conf"}}))
+    row = {"run_id": run.run_id, "stage": stage, "started_at": started_at, "config": settings}
+    marker, content = f"{_RUNNING}/{run.run_id}", json.dumps(row, default=str).encode()
+
+    def finish(status: str, cause: str | None = None) -> None:
+        figures = {
+            name: json.dumps(getattr(run, name)) for name in JSON_COLUMNS if name != "config"
         }
-        lake.append("runs", row | {name: json.dumps(getattr(run, name)) for name in as_json})
+        seconds = (datetime.now(UTC) - started_at).total_seconds()
+        ending = {"status": status, "error": cause, "seconds": seconds, "model_id": run.model_id}
+        lake.append("runs", row | figures | ending)
+
+    with locks.held(lake.store, marker, f"run {run.run_id} exists", content):
+        try:
+            yield run
+        except BaseException as error:
+            cause = without_secrets(str(error), config.spark.conf)[:2000]
+            with suppress(Exception):  # On a full disk, the first error is the one to show.
+                finish("failed" if isinstance(error, Exception) else "interrupted", cause)
+                lake.store.remove(marker)
+            raise
+        finish("succeeded")
+        lake.store.remove(marker)
+
+
+def unfinished(lake: Lake) -> list[dict[str, Any]]:
+    """The runs that have no row yet. Their `status` is running or killed."""
+    found = []
+    for run_id in lake.store.entries(_RUNNING):
+        marker = f"{_RUNNING}/{run_id}"
+        status = "running" if locks.is_held(lake.store, marker) else "killed"
+        with suppress(ValueError):  # It is only just beginning, or has just ended.
+            row = json.loads((lake.store.read(marker) or b"").partition(b"\n")[0])
+            started_at = datetime.fromisoformat(row["started_at"])
+            found.append(row | {"status": status, "started_at": started_at})
+    return found
+
+
+def record_killed(lake: Lake) -> None:
+    if not any(row["status"] == "killed" for row in unfinished(lake)):
+        return
+    with suppress(UserError), locks.held(lake.store, "locks/runs", "another run is on it"):
+        for row in unfinished(lake):
+            if row["status"] == "killed":
+                if not runs(lake, f"run_id = {literal(row['run_id'])}"):
+                    lake.append("runs", row)
+                lake.store.remove(f"{_RUNNING}/{row['run_id']}")

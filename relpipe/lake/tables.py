@@ -1,88 +1,120 @@
 """The lake's Delta tables through delta-rs, which needs no Java and starts at once."""
 
-import fcntl
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import os
+from contextlib import AbstractContextManager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
 
 from deltalake import DeltaTable, Schema, write_deltalake
+from deltalake.exceptions import TableNotFoundError
 
 from relpipe.errors import UserError
+from relpipe.lake import locks
 from relpipe.lake.schemas import TABLES, table_schema
+from relpipe.lake.store import Store
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_PROPERTY = "relpipe.format_version"
 
 
-@dataclass(frozen=True)
-class Lake:
-    root: Path
+class DataFile(NamedTuple):
+    path: str  # within its table's folder
+    size: int
+    rows: int
+    partition: str | None
 
-    @classmethod
-    def create(cls, location: str) -> "Lake":
-        """Open a lake, first making the tables that it lacks."""
-        lake = cls._at(location)
-        for table in TABLES:
-            if (lake.root / table / "_delta_log").is_dir():
-                lake.table(table)
-            else:
-                lake._create_table(table)
-        return lake
+
+class Lake:
+    def __init__(self, location: str | Path) -> None:
+        self.root = str(location).rstrip("/")
+        if "://" in self.root and not self.root.startswith("s3://"):
+            raise UserError("lake: must be a folder, or s3://BUCKET/PREFIX")
+        self.store = Store(self.root)
 
     @classmethod
     def open(cls, location: str) -> "Lake":
-        if not (cls._at(location).root / "runs" / "_delta_log").is_dir():
+        """As it is, which needs no right to write."""
+        lake = cls(location)
+        if not lake.has("runs"):
             raise UserError(f"{location} holds no lake yet; run `relpipe build-bags` first")
-        return cls._at(location)
+        return lake
 
     @classmethod
-    def _at(cls, location: str) -> "Lake":
-        if "://" in location:
-            raise UserError(f"lake: {location}: the lake must be a local or mounted folder")
-        return cls(Path(location))
-
-    @property
-    def indexes(self) -> Path:
-        return self.root / "indexes"
-
-    @property
-    def models(self) -> Path:
-        return self.root / "models"
-
-    def scratch(self) -> TemporaryDirectory[str]:
-        """A folder for one run's working files, which every machine that sees the lake sees."""
-        return TemporaryDirectory(prefix="scratch-", dir=self.root, ignore_cleanup_errors=True)
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Keep other writers of the tables out. The system drops the lock if its holder dies."""
-        with (self.root / ".lock").open("w") as lock:
+    def upgraded(cls, location: str, create: bool = False) -> "Lake":
+        """With every table and column of this release."""
+        lake = cls(location) if create else cls.open(location)
+        if not lake.has("runs") or _format_of(lake.table("runs")) < FORMAT_VERSION:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UserError(
-                    f"another run is writing to {self.root}; try again when it has ended"
-                ) from None
-            yield
+                with lake.writing():
+                    lake.complete()
+            except OSError as error:
+                raise UserError(f"lake: {location} cannot be written: {error}") from None
+        return lake
+
+    def writing(self) -> AbstractContextManager[locks.Confirm]:
+        """Keep other writers of the tables out."""
+        refusal = f"another run is writing to {self.root}; try again when it has ended"
+        return locks.held(self.store, ".lock", refusal)
+
+    def complete(self) -> None:
+        """Add the tables and columns that are missing. `runs` is last, so it vouches for all."""
+        for table in sorted(TABLES, key=lambda table: table == "runs"):
+            definition = table_schema(table)
+            schema = Schema.from_json(json.dumps(definition.struct))
+            version = {_VERSION_PROPERTY: str(FORMAT_VERSION)}
+            if not self.has(table):
+                DeltaTable.create(
+                    self.path(table),
+                    schema,
+                    partition_by=definition.partition_by,
+                    description=definition.comment,
+                    configuration=version,
+                    storage_options=self._options(),
+                    raise_if_key_not_exists=False,
+                )
+            elif _format_of(delta := self.table(table)) < FORMAT_VERSION:
+                present = {field.name for field in delta.schema().fields}
+                if missing := [field for field in schema.fields if field.name not in present]:
+                    delta.alter.add_columns(missing)
+                delta.alter.set_table_properties(version, raise_if_not_exists=False)
 
     def path(self, table: str) -> str:
-        return str(self.root / table)
+        return self.store.uri(table)
+
+    @property
+    def reports(self) -> Path:
+        """Pictures and pages are for opening, so those of a lake on S3 go to the current folder."""
+        return Path(self.root if self.store.is_local else ".", "reports")
+
+    def has(self, table: str) -> bool:
+        try:
+            log = self.store.entries(f"{table}/_delta_log")
+        except UserError:
+            raise
+        except Exception as error:  # botocore's errors are no OSError.
+            raise UserError(f"lake: {self.root} cannot be read: {error}") from None
+        return any(name.endswith(".json") for name in log)
 
     def table(self, table: str, version: int | None = None) -> DeltaTable:
-        delta = DeltaTable(self.root / table, version)
-        written = delta.metadata().configuration.get(_VERSION_PROPERTY)
-        if written is None:
+        try:
+            delta = DeltaTable(self.path(table), version, self._options())
+        except TableNotFoundError:
+            raise UserError(f"{self.path(table)} is missing; run `relpipe build-bags`") from None
+        if not _format_of(delta):
             raise UserError(f"{self.path(table)} is not a relpipe table; choose another lake")
-        if int(written) > FORMAT_VERSION:
-            raise UserError(f"{self.path(table)} has format version {written}; upgrade relpipe")
+        if _format_of(delta) > FORMAT_VERSION:
+            raise UserError(
+                f"{self.path(table)} has format version {_format_of(delta)}; upgrade relpipe"
+            )
+        if delta.protocol().min_reader_version > 1:  # Its files alone would then mislead.
+            raise UserError(
+                f"{self.path(table)} was given deletion vectors or column mapping; drop the feature"
+            )
         return delta
 
     def version(self, table: str) -> int:
@@ -95,38 +127,45 @@ class Lake:
                 return json.loads(commit["userMetadata"])
         return {}
 
-    def files(self, table: str, version: int, **partition: str) -> list[str]:
+    def files(
+        self, table: str, version: int | None = None, partition: str | None = None
+    ) -> list[DataFile]:
         """The Parquet files of one version. The folder also holds those of other versions."""
         delta = self.table(table, version)
-        wanted = " AND ".join(f"{column} = '{value}'" for column, value in partition.items())
-        uris = delta.file_uris(file_pruning_predicate=wanted or None)
-        return [uri if Path(uri).exists() else unquote(uri) for uri in uris]
+        if not delta.file_uris():
+            return []
+        added = delta.get_add_actions(flatten=True)
+        paths, sizes, rows = (added[c].to_pylist() for c in ("path", "size_bytes", "num_records"))
+        by = delta.metadata().partition_columns
+        values = added[f"partition.{by[0]}"].to_pylist() if by else [None] * len(paths)
+        files = map(DataFile, map(unquote, paths), sizes, rows, values)
+        return sorted(file for file in files if partition in (None, file.partition))
+
+    def parquet(self, table: str, file: DataFile) -> Any:
+        import pyarrow.parquet as pq  # Kept out of `relpipe sql`'s start-up.
+
+        name = f"{table}/{file.path}"
+        return pq.ParquetFile(
+            self.store.uri(name) if self.store.is_local else self.store.open(name)
+        )
 
     def append(self, table: str, row: dict[str, Any]) -> None:
-        import pyarrow as pa  # Kept out of `relpipe sql`'s start-up.
+        import pyarrow as pa
 
         delta = self.table(table)
         schema = pa.schema(
             pa.field(field.name, _arrow_type(field.type.type)) for field in delta.schema().fields
         )
-        rows = pa.Table.from_pylist([row], schema)
-        write_deltalake(delta, rows, mode="append")
+        write_deltalake(delta, pa.Table.from_pylist([row], schema), mode="append")
 
-    def _create_table(self, table: str) -> None:
-        schema, folder = table_schema(table), self.root / table
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UserError(f"lake: {folder} cannot be made: {error.strerror}") from None
-        DeltaTable.create(
-            folder,
-            Schema.from_json(json.dumps(schema.struct)),
-            mode="ignore",
-            partition_by=schema.partition_by,
-            description=schema.comment,
-            configuration={_VERSION_PROPERTY: str(FORMAT_VERSION)},
-            raise_if_key_not_exists=False,
-        )
+    def _options(self) -> dict[str, str]:
+        """delta-rs takes the rest from the environment."""
+        is_plain = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
+        return {"allow_http": "true"} if is_plain and not self.store.is_local else {}
+
+
+def _format_of(delta: DeltaTable) -> int:
+    return int(delta.metadata().configuration.get(_VERSION_PROPERTY, 0))
 
 
 def _arrow_type(name: str) -> "pa.DataType":

@@ -1,11 +1,13 @@
 """Sentence encoders: from `Inputs` and the shared position tables to a vector per instance."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from relpipe.models.attention_cnn import AttentionCnn
 from relpipe.models.inputs import Inputs, ranges
 from relpipe.models.pooled_convolution import pooled_convolution
 from relpipe.models.presets import Settings
@@ -90,9 +92,11 @@ ENCODERS = {"head-tail": HeadTail, "piecewise": Piecewise, "sum": Sum}
 class Encoder(nn.ModuleDict):
     """The parts that the settings ask for, with their vectors joined."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, class_vectors: Callable[[], Tensor]) -> None:
         parts: dict[str, Any] = {}
-        if settings.encoder != "none":
+        if settings.encoder == "attention-cnn":
+            parts["text"] = AttentionCnn(settings, class_vectors)
+        elif settings.encoder != "none":
             parts["text"] = ENCODERS[settings.encoder](settings)
         if settings.name_features:
             parts["names"] = Names(settings)

@@ -39,6 +39,13 @@ def ranges(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     return torch.arange(len(owner), device=owner.device) + shift[owner], owner
 
 
+def length_groups(lengths: Tensor, n_tokens: int) -> tuple[tuple[Tensor, ...], Tensor]:
+    """Rows of like length, about `n_tokens` to a group, and the order that undoes the grouping."""
+    order = lengths.argsort(stable=True)
+    sizes = (lengths[order].cumsum(0) // n_tokens).unique(return_counts=True)[1]
+    return order.split(sizes.tolist()), order.argsort()
+
+
 @njit(cache=True, nogil=True)
 def _renumber(tokens: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
     number = np.zeros(n_words, np.int32)  # from 1, so that 0 is "not seen yet"

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from relpipe.errors import UserError
+from relpipe.metrics.directions import FORWARD, are_directed, mirrored, undirected
 from relpipe.models.aggregators import Statistics
 from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.batch import Bags, Instances
@@ -20,10 +21,13 @@ from relpipe.models.inputs import Inputs, look_up
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD_FILE = "model.json"
 _FEATURISER = "featuriser."
 _TOKENS_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 19}  # counted per instance
+
+SPARE_SENTENCES = 2
+"""Kept for each fact beyond its evidence, as their order changes once names are hidden."""
 
 TURNED_AWAY = -1.0
 """The score of a pair that the gate stopped, which leaves it out of every ranking."""
@@ -41,10 +45,29 @@ class Card(BaseModel):
     preset: str
     settings: Settings
     relations: list[str]
+    na_label: str = "NA"
     name_index: str  # the file, beside this one, that links its entities
     examples_version: int
     gate_threshold: float = 0
     validation: dict[str, Any] = {}
+
+    @property
+    def classes(self) -> list[str]:
+        return [self.na_label, *self.relations]
+
+    @property
+    def is_directed(self) -> bool:
+        """Whether its labels say which way a relation runs between the first and second entity."""
+        return self.settings.kind == "sentences" and are_directed(self.relations)
+
+    @property
+    def fact_relations(self) -> dict[int, str]:
+        """The columns of scores that give facts. A backward label is the reverse pair's fact."""
+        return {
+            column: undirected(label) if self.is_directed else label
+            for column, label in enumerate(self.relations)
+            if not self.is_directed or label.endswith(FORWARD)
+        }
 
     @property
     def weights_file(self) -> str:
@@ -77,7 +100,11 @@ class Model:
 
     @classmethod
     def untrained(cls, card: Card, featuriser: Featuriser, words: Tensor) -> "Model":
-        return cls(card, featuriser, words, Network(card.settings, len(card.relations)).eval())
+        mirror = None
+        if card.is_directed:
+            mirror = [0, *(card.classes.index(mirrored(label)) for label in card.relations)]
+        network = Network(card.settings, len(card.relations), mirror)
+        return cls(card, featuriser, words, network.eval())
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -145,3 +172,26 @@ class Model:
             )
             scores[passed] = self.card.combined(fine, gate[passed])
         return scores
+
+    def sentence_scores(self, instances: Instances) -> np.ndarray:
+        """The fine net's view of each instance as a bag of its own: [instances, relations]."""
+        n = len(instances.spans)
+        alone = Bags(instances, np.arange(n + 1), np.zeros((n, 0)), np.ones(n, np.int64))
+        return self.probabilities("fine", alone)
+
+    def evidence_weights(
+        self, text: MarkedText, relations: np.ndarray, own: np.ndarray
+    ) -> np.ndarray:
+        """How strongly each sentence states its relation, given its `own` score for it.
+
+        Names alone can make a fact likely. So if the model can read without them, that counts too.
+        """
+        if not self.card.settings.hide_names:
+            return own.astype(float)
+        hidden = self.sentence_scores(self.featuriser(text, hide_names=True))
+        return np.sqrt(own.astype(float) * hidden[np.arange(len(own)), relations])
+
+    @torch.inference_mode()
+    def classify(self, instances: Instances) -> np.ndarray:
+        """A sentence model's probabilities, [instances, classes]."""
+        return self.statistics("fine", instances).values[:, 0].exp().cpu().numpy()

@@ -15,7 +15,9 @@ from relpipe.models.aggregators import (
     Targets,
     merge,
 )
+from relpipe.models.attention_cnn import AttentionCnn
 from relpipe.models.batch import Bags
+from relpipe.models.classifiers import CLASSIFIERS, Softmax
 from relpipe.models.encoders import Encoder, FilterBank
 from relpipe.models.inputs import Inputs
 from relpipe.models.presets import Settings
@@ -24,16 +26,24 @@ Net = Literal["coarse", "fine"]
 
 
 class Network(nn.Module):
-    def __init__(self, settings: Settings, n_relations: int) -> None:
+    def __init__(
+        self, settings: Settings, n_relations: int, mirror: list[int] | None = None
+    ) -> None:
+        """`mirror` gives each class's opposite direction, if the labels have directions."""
         super().__init__()
-        self.settings = settings
+        self.settings, self.mirror = settings, mirror
         self.positions = nn.Parameter(
             torch.empty(2, 2 * settings.max_distance + 1, settings.position_dim)
         )
         for table in self.positions.data:
             nn.init.xavier_uniform_(table)
-        self.fine_encoder = Encoder(settings)
-        self.fine: Aggregator = AGGREGATORS[settings.aggregator](self.fine_encoder.dim, n_relations)
+        self.fine_encoder = Encoder(settings, self._class_vectors)
+        dim = self.fine_encoder.dim
+        self.fine: Aggregator = (
+            CLASSIFIERS[settings.aggregator](dim, n_relations, settings)
+            if settings.kind == "sentences"
+            else AGGREGATORS[settings.aggregator](dim, n_relations)
+        )
         self.has_gate = settings.gate_filters > 0
         if self.has_gate:
             smaller = {
@@ -42,16 +52,32 @@ class Network(nn.Module):
                 "name_features": settings.gate_name_features,
                 "transformer": False,
             }
-            self.coarse_encoder = Encoder(settings.model_copy(update=smaller))
+            self.coarse_encoder = Encoder(settings.model_copy(update=smaller), self._class_vectors)
             uses_bag_size = settings.aggregator == "sigmoid"  # The paper's gate does not.
             self.coarse = SigmoidAttention(self.coarse_encoder.dim, 1, uses_bag_size)
         # DDP refuses a parameter that nothing uses.
-        self.positions.requires_grad_(any(isinstance(part, FilterBank) for part in self.modules()))
+        self.positions.requires_grad_(
+            any(isinstance(part, FilterBank | AttentionCnn) for part in self.modules())
+        )
+
+    def _class_vectors(self) -> Tensor:
+        assert isinstance(self.fine, Softmax)
+        return self.fine.class_vectors()
 
     def aggregator(self, net: Net) -> Aggregator:
         return self.coarse if net == "coarse" else self.fine
 
     def statistics(self, net: Net, inputs: Inputs) -> Statistics:
+        if self.mirror is None:
+            return self._as_given(net, inputs)
+        # Such labels are always about the entities in the order of the text.
+        is_backward = inputs.spans[:, :1] > inputs.spans[:, 2:3]
+        spans = torch.where(is_backward, inputs.spans.roll(2, dims=1), inputs.spans)
+        rows = self._as_given(net, inputs._replace(spans=spans))
+        values = torch.where(is_backward[:, None], rows.values[:, :, self.mirror], rows.values)
+        return rows._replace(values=values)
+
+    def _as_given(self, net: Net, inputs: Inputs) -> Statistics:
         encoder = self.coarse_encoder if net == "coarse" else self.fine_encoder
         encoded = encoder(inputs, self.positions)
         if self.training:
@@ -60,7 +86,7 @@ class Network(nn.Module):
 
     def forward(self, vectors: Tensor, bags: Bags) -> Tensor:
         """The loss, summed over `bags`, whose tokens are rows of `vectors`."""
-        loss = vectors.new_zeros(())
+        loss, vectors = vectors.new_zeros(()), _dropout(vectors, self.settings.vector_dropout)
         if self.has_gate:
             targets = _targets(bags, vectors.device)
             rows = self.statistics("coarse", Inputs.of(vectors, bags.instances))

@@ -12,18 +12,22 @@ from pydantic import (
     model_validator,
 )
 
-from relpipe.config import Config, Section, Share, first_problem
+from relpipe.config import Config, Kind, Section, Share, first_problem
 from relpipe.errors import UserError
 
-DEFAULT_VECTORS = "corpus"
+# A labelled set is far too small to learn word vectors from.
+DEFAULT_VECTORS = {"bags": "corpus", "sentences": "sentence-transformers/all-mpnet-base-v2"}
 
 
 class Settings(Section):
     """The defaults are the SHTCNN paper's, but for the optimiser. docs/models.md explains each."""
 
+    kind: Kind = "bags"
     tokens: Literal["words", "subwords", "lexical"] = "words"
-    encoder: Literal["head-tail", "piecewise", "sum", "none"] = "head-tail"
-    aggregator: Literal["attention", "mean", "one", "sigmoid", "or", "two-level"] = "attention"
+    encoder: Literal["head-tail", "piecewise", "attention-cnn", "sum", "none"] = "head-tail"
+    aggregator: Literal[
+        "attention", "mean", "one", "sigmoid", "or", "two-level", "softmax", "margin"
+    ] = "attention"
     word_dim: PositiveInt = 50
     position_dim: PositiveInt = 5
     max_distance: PositiveInt = 64
@@ -33,6 +37,15 @@ class Settings(Section):
     transformer: bool = False
     transformer_config: dict[str, Any] = Field({})  # filled in from the pretrained model
     context: NonNegativeInt = 6
+    frozen_layers: NonNegativeInt = 0
+
+    input_attention: Literal["mean", "join", "difference", "none"] = "mean"
+    attention_temperature: PositiveFloat = 1
+    attention_times_length: bool = True
+    attention_pooling: bool = True
+    similarity: Literal["distance", "inner-product"] = "distance"
+    rival: Literal["nearest", "farthest"] = "nearest"
+    label_smoothing: Share = 0
 
     gate_filters: NonNegativeInt = 0
     gate_name_features: NonNegativeInt = 0
@@ -43,15 +56,20 @@ class Settings(Section):
     focal_alpha: Share = 0.75
 
     epochs: PositiveInt = 6
+    patience: PositiveInt = 4
     batch_size: PositiveInt = 128
+    warm_up: float = Field(0.02, gt=0, lt=1)
+    max_gradient_norm: PositiveFloat | None = None
     optimiser: Literal["adam", "sgd"] = "adam"
     learning_rate: PositiveFloat = 0.004
     word_learning_rate: float = Field(0.0006, ge=0)
     transformer_learning_rate: PositiveFloat = 0.0001
     sentences_per_step: PositiveInt | None = None
     teacher_weight: Share = 0.5
+    unlabelled_sentences: PositiveInt = 30_000
     weight_decay: float = Field(0, ge=0)
     dropout: float = Field(0.5, ge=0, le=0.95)
+    vector_dropout: float = Field(0, ge=0, le=0.95)
     word_dropout: Share = 0
     hide_names: Share = 0
     adversarial: float = Field(0, ge=0)
@@ -69,6 +87,12 @@ class Settings(Section):
             raise ValueError(
                 "lexical tokens have no order or names, so they go with encoder sum alone"
             )
+        if (self.kind == "sentences") != (self.aggregator in ("softmax", "margin")):
+            raise ValueError("aggregators softmax and margin are for sentences, the rest for bags")
+        if self.kind == "bags" and self.encoder == "attention-cnn":
+            raise ValueError("encoder attention-cnn is for sentences")
+        if self.kind == "sentences" and self.gate_filters:
+            raise ValueError("a model of sentences has no gate")
         return self
 
 
@@ -134,14 +158,71 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+_SENTENCES = {"kind": "sentences", "aggregator": "softmax", "patience": 100}
+_ATTENTION_CNN = _SENTENCES | {
+    "encoder": "attention-cnn",
+    "aggregator": "margin",
+    "position_dim": 25,
+    "filters": 1000,
+    "attention_temperature": 30,
+    "epochs": 8,
+    "batch_size": 50,
+    "learning_rate": 0.002,
+    "word_learning_rate": 0.01,
+    "weight_decay": 0.01,
+    "dropout": 0,
+    "min_word_count": 1,
+}
+SENTENCE_PRESETS: dict[str, dict[str, Any]] = {
+    "attcnn": _SENTENCES
+    | {
+        "encoder": "piecewise",
+        "filters": 192,
+        "position_dim": 32,
+        "name_features": 256,
+        "epochs": 16,
+        "batch_size": 48,
+        "learning_rate": 0.004,
+        "word_learning_rate": 0.0005,
+        "weight_decay": 0.3,
+        "dropout": 0.4,
+        "vector_dropout": 0.5,
+        "word_dropout": 0.07,
+        "adversarial": 0.15,
+    },
+    "att-pooling-cnn": _ATTENTION_CNN,
+    "att-input-cnn": _ATTENTION_CNN | {"attention_pooling": False},
+    "transformer": _SENTENCES
+    | {
+        "encoder": "none",
+        "transformer": True,
+        "context": 8,
+        "epochs": 4,
+        "batch_size": 16,
+        "learning_rate": 0.0005,
+        "word_learning_rate": 0,
+        "transformer_learning_rate": 0.00005,
+        "warm_up": 0.08,
+        "max_gradient_norm": 1,
+        "weight_decay": 0.05,
+        "dropout": 0.1,
+        "label_smoothing": 0.05,
+    },
+}
+
 
 def settings_of(config: Config, key: str = "model.settings") -> Settings:
     """The preset that the config names, with the config's changes to it."""
-    if config.model.name not in PRESETS:
-        raise UserError(f"model.name: no preset {config.model.name}; use {', '.join(PRESETS)}")
-    epochs = {"epochs": config.train.epochs} if config.train.epochs else {}
+    presets = SENTENCE_PRESETS if config.kind == "sentences" else PRESETS
+    if config.preset not in presets:
+        raise UserError(
+            f"model.name: no preset {config.preset} for {config.kind}; use {', '.join(presets)}"
+        )
+    changes = config.model.settings | config.train.model_dump(
+        include={"epochs", "patience"}, exclude_none=True
+    )
     try:
-        return Settings.model_validate(PRESETS[config.model.name] | config.model.settings | epochs)
+        return Settings.model_validate(presets[config.preset] | changes | {"kind": config.kind})
     except ValidationError as error:
         keys, cause = first_problem(error)
         raise UserError(f"{'.'.join((key, *keys))}: {cause}") from None
@@ -152,9 +233,9 @@ def vector_source(config: Config) -> str:
     settings = settings_of(config)
     if settings.tokens == "lexical":
         return "none"
-    return (
-        config.model.pretrained if settings.transformer else config.model.vectors or DEFAULT_VECTORS
-    )
+    if settings.transformer:
+        return config.model.pretrained
+    return config.model.vectors or DEFAULT_VECTORS[config.kind]
 
 
 def is_hugging_face(source: str) -> bool:
@@ -162,3 +243,7 @@ def is_hugging_face(source: str) -> bool:
     if source in ("corpus", "none") or "://" in source:
         return False
     return Path(source).is_dir() or not Path(source).is_absolute()
+
+
+def is_path(source: str) -> bool:
+    return "://" in source or Path(source).is_absolute()

@@ -1,16 +1,17 @@
 """A pretrained encoder that reads the text around a pair, with marks around both entities."""
 
+import re
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
-from relpipe.models.inputs import Inputs, ranges
+from relpipe.models.inputs import Inputs, length_groups, ranges
 from relpipe.models.presets import Settings
 
 MARKS = ("start", "end", "head start", "head end", "tail start", "tail end")
-_TOKENS_AT_ONCE = {"cpu": 384, "cuda": 16384}  # Small groups of like length waste little padding.
+_TOKENS_AT_ONCE = {"cpu": 192, "cuda": 16384}  # Small groups of like length waste little padding.
 _MAX_NAME = 16  # tokens
 
 
@@ -25,23 +26,24 @@ class Transformer(nn.Module):
         # The table is stored at the size that suits the convolutions.
         self.table_scale = nn.Buffer(torch.ones(()))
         self.context, self.dim = settings.context, 3 * config.hidden_size
+        if settings.frozen_layers:
+            for name, parameter in self.pretrained.named_parameters():
+                layer = re.search(r"\.(\d+)\.", name)
+                parameter.requires_grad_(bool(layer and int(layer[1]) >= settings.frozen_layers))
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         rows, lengths, marks = self._marked(inputs)
         table = torch.cat([self.pretrained.marks, inputs.vectors / self.table_scale])
-        order = lengths.argsort(stable=True)
-        group = (lengths[order].cumsum(0) // _TOKENS_AT_ONCE[lengths.device.type]).unique(
-            return_counts=True
-        )[1]
+        groups, restore = length_groups(lengths, _TOKENS_AT_ONCE[lengths.device.type])
         encoded = []
-        for some in order.split(group.tolist()):
+        for some in groups:
             width = int(lengths[some].max())
             mask = torch.arange(width, device=some.device) < lengths[some, None]
             embedded = table[rows[some, :width]]
             states = self.pretrained(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
             at_marks = states[torch.arange(len(some), device=some.device)[:, None], marks[some]]
             encoded.append(at_marks.flatten(1))
-        return torch.cat(encoded)[order.argsort()]
+        return torch.cat(encoded)[restore]
 
     def _marked(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:
         """Padded rows of the marks and words, their lengths, and where the opening marks stand.

@@ -11,11 +11,14 @@ _MIN_ROWS = 20
 _LOPSIDED = 0.6  # A difference this large in how often the head comes first is no accident.
 
 
-def preview_splits(splits: Mapping[str, pa.Table]) -> dict[str, Any]:
-    columns = ["head_id", "relation", "tail_id", "head_start", "tail_start"]
+def preview_splits(splits: Mapping[str, pa.Table], kind: str = "bags") -> dict[str, Any]:
+    columns = ["head_id", "relation", "tail_id", "head_start", "tail_start", "text"]
     rows = {split: table.select(columns).to_pandas() for split, table in splits.items()}
+    unit = "pairs" if kind == "bags" else "sentences"
     pairs = {
-        split: set(map(frozenset, zip(r.head_id, r.tail_id, strict=True)))
+        split: set(
+            map(frozenset, zip(r.head_id, r.tail_id, strict=True)) if kind == "bags" else r.text
+        )
         for split, r in rows.items()
     }
     facts = {
@@ -25,7 +28,7 @@ def preview_splits(splits: Mapping[str, pa.Table]) -> dict[str, Any]:
     leaks = {f"{a} and {b}": len(pairs[a] & pairs[b]) for a, b in combinations(rows, 2)}
 
     warnings = [
-        f"{n:,} pairs are in both {names}; only the later split will keep them."
+        f"{n:,} {unit} are in both {names}; only the later split will keep them."
         for names, n in leaks.items()
         if n
     ]

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from relpipe.errors import UserError
 from relpipe.metrics.ranking import Ranking
+from relpipe.report.pictures import save
 
 _SMOOTH_FROM = 10  # Precision over fewer true facts than this is only noise.
 
 
 def draw_curves(rankings: Mapping[str, Ranking], title: str, file: Path) -> None:
-    """The file's suffix chooses the format: .png, .svg or .pdf."""
     figure = Figure(figsize=(8.5, 5), layout="constrained")
     axes = figure.subplots()
     for number, (name, ranking) in enumerate(rankings.items()):
@@ -31,8 +30,4 @@ def draw_curves(rankings: Mapping[str, Ranking], title: str, file: Path) -> None
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(title="Model and AUC", loc="outside right upper", frameon=False)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(file, dpi=110)
-    except (OSError, ValueError) as error:
-        raise UserError(f"{file} cannot be written: {error}") from None
+    save(figure, file)

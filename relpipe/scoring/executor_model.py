@@ -8,7 +8,10 @@ import torch
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
 
-from relpipe.engines.spark import Shipped
+from relpipe.engines.resources import gpu_at
+from relpipe.engines.shipping import Shipped
+from relpipe.lake import registry
+from relpipe.lake.tables import Lake
 from relpipe.models.aggregators import Aggregator
 from relpipe.models.model import Card, Model
 from relpipe.models.network import Net
@@ -19,8 +22,12 @@ class ExecutorModel:
         self.card = Card.load(folder)
         self._weights = Shipped(spark, folder / self.card.weights_file)
 
+    @classmethod
+    def of(cls, spark: SparkSession, lake: Lake, model_id: str) -> "ExecutorModel":
+        return cls(spark, registry.model_folder(lake, model_id))
+
     def on_task_device(self) -> Model:
-        return self._on(task_device())
+        return self._on(task_device() if torch.cuda.is_available() else "cpu")
 
     def aggregator(self, net: Net) -> Aggregator:
         """On the CPU: merging a few numbers is not worth a trip to the GPU."""
@@ -34,15 +41,10 @@ class ExecutorModel:
 
 def task_device() -> str:
     """The GPU that Spark assigned, or in local mode any GPU, or else the CPU."""
-    if not torch.cuda.is_available():
-        return "cpu"
     task = TaskContext.get()
-    assigned = task.resources().get("gpu") if task else None
-    if assigned is None:
-        return f"cuda:{os.getpid() % torch.cuda.device_count()}"
-    # Where the executor sees only some of the machine's GPUs, torch numbers those from 0.
-    address, visible = assigned.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
-    return f"cuda:{visible.index(address) if address in visible else address}"
+    if assigned := task.resources().get("gpu") if task else None:
+        return gpu_at(assigned.addresses[0])
+    return f"cuda:{os.getpid() % torch.cuda.device_count()}" if torch.cuda.is_available() else "cpu"
 
 
 @lru_cache(maxsize=2)

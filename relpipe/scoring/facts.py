@@ -1,68 +1,98 @@
-"""From each corpus's scored pairs to the rows of `facts` and `evidence`."""
+"""From each corpus's candidates to the rows of `evidence`, `facts` and `fact_changes`."""
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import PAIR, SPANS, instances
+from relpipe.bags.labelling import SPANS, instances
+from relpipe.bags.traits import FACT, canonical
+from relpipe.metrics.traits import Traits
 from relpipe.scoring.tally import KEY
 
-FACT = ["head_id", "relation", "tail_id"]
+_NOISE = 1e-4  # Scores move by less than this when a pair is batched with others.
 
 
-def unite_corpora(found: DataFrame, sentences: DataFrame) -> DataFrame:
-    """One row per fact. It takes its best score, so a further corpus never takes a fact away."""
-    n_docs = (
-        instances(sentences)
-        .join(found, KEY, "semi")
-        .groupBy(KEY)
-        .agg(F.count_distinct("doc_id").alias("n_docs"))
+def gather_evidence(candidates: DataFrame, per_fact: int) -> DataFrame:
+    """Each fact's heaviest sentences over all corpora, with its `score` and `seen_in_training`.
+
+    A fact takes its best score, so a further corpus never takes it away.
+    """
+    fact, order = (
+        Window.partitionBy(FACT),
+        [F.desc(F.round("weight", 4)), F.asc("sentence_id"), F.asc("head_start")],
     )
     return (
-        found.join(n_docs, KEY)
-        .groupBy(FACT)
-        .agg(_tidy(F.max("score")).alias("score"), F.sum("n_docs").alias("n_docs"))
+        candidates.withColumns({c: F.max(c).over(fact) for c in ("score", "seen_in_training")})
+        .withColumn(
+            "copy", F.row_number().over(Window.partitionBy(*FACT, "sentence").orderBy(order))
+        )
+        .filter("copy = 1")
+        .withColumn("rank", F.row_number().over(fact.orderBy(order)))
+        .filter(F.col("rank") <= per_fact)
     )
 
 
-def name_entities(facts: DataFrame, entities: DataFrame, evidence: DataFrame) -> DataFrame:
+def count_documents(candidates: DataFrame, sentences: DataFrame, traits: Traits) -> DataFrame:
+    """`n_docs` of each fact. A sentence that several corpora hold counts once."""
+    named = instances(sentences).join(candidates.select(*KEY, "relation").distinct(), KEY)
+    content = F.coalesce("digest", "sentence_id").alias("content")
+    rows = canonical(
+        named.select(*FACT, content, F.struct("corpus", "doc_id").alias("doc")), traits
+    )
+    originals = rows.repartition(*FACT).groupBy(*FACT, "content").agg(F.min("doc").alias("doc"))
+    return originals.groupBy(FACT).agg(F.count_distinct("doc").alias("n_docs"))
+
+
+def name_entities(best: DataFrame, entities: DataFrame) -> DataFrame:
     """An entity that the KB does not name goes by its words in the fact's best sentence."""
-    facts = facts.join(evidence.filter(F.col("rank") == 1).select(*FACT, "sentence", *SPANS), FACT)
     for role in ("head", "tail"):
         start, end = F.col(f"{role}_start"), F.col(f"{role}_end")
         names = entities.select(F.col("entity_id").alias(f"{role}_id"), "name")
         name = F.coalesce("name", F.substring("sentence", start + 1, end - start))
-        facts = (
-            facts.join(names, f"{role}_id", "left").withColumn(f"{role}_name", name).drop("name")
-        )
-    return facts.drop("sentence", *SPANS)
+        best = best.join(names, f"{role}_id", "left").withColumn(f"{role}_name", name).drop("name")
+    return best.drop("sentence", *SPANS)
 
 
-def describe_facts(
-    facts: DataFrame, triples: DataFrame, trained_pairs: DataFrame, model_id: str
+def flagged(rows: DataFrame, others: DataFrame, key: list[str], flag: str) -> DataFrame:
+    """Add `flag`: whether `others` has the row's key."""
+    marks = others.select(*key, F.lit(True).alias(flag)).distinct()
+    return rows.join(marks, key, "left").fillna(False, [flag])
+
+
+def with_first_runs(
+    facts: DataFrame, old: DataFrame, changes: DataFrame, run_id: str, earlier_run: str
 ) -> DataFrame:
+    """A fact that was withdrawn and comes back keeps the run that first saw it."""
+    stored = old.select(*FACT, F.coalesce("first_run_id", F.lit(earlier_run)).alias("first_run_id"))
+    withdrawn = (
+        changes.filter("change = 'withdrawn'").select(*FACT, "first_run_id").fillna(earlier_run)
+    )
+    firsts = stored.union(withdrawn).groupBy(FACT).agg(F.min("first_run_id").alias("first_run_id"))
+    return facts.join(firsts, FACT, "left").fillna(run_id, ["first_run_id"])
+
+
+def changes_between(old: DataFrame, new: DataFrame) -> DataFrame:
+    judgements = ["accepted", "in_kb", "conflict", "verdict"]
+    carried = ["head_name", "tail_name", "first_run_id"]
+    before, after = (
+        rows.select(*FACT, F.struct("score", *judgements, *carried).alias(name))
+        for rows, name in ((old, "before"), (new, "after"))
+    )
+    was, now = F.col("before"), F.col("after")
+    differs = F.abs(was.score - now.score) > _NOISE
+    for column in judgements:
+        differs |= ~was[column].eqNullSafe(now[column])
+    change = F.when(was.isNull(), "added").when(now.isNull(), "withdrawn").when(differs, "changed")
     return (
-        facts.join(triples.withColumn("in_kb", F.lit(True)), FACT, "left")
-        .join(trained_pairs.withColumn("seen_in_training", F.lit(True)), PAIR, "left")
-        .fillna(False, ["in_kb", "seen_in_training"])
-        .withColumn("model_id", F.lit(model_id))
+        before.join(after, FACT, "full")
+        .select(
+            *FACT,
+            change.alias("change"),
+            *(F.coalesce(now[column], was[column]).alias(column) for column in carried),
+            *(
+                side[column].alias(f"{column}_{name}")
+                for column in ("score", "accepted")
+                for side, name in ((was, "before"), (now, "after"))
+            ),
+        )
+        .filter("change IS NOT NULL")
     )
-
-
-def gather_evidence(found: DataFrame, sentences: DataFrame, per_fact: int) -> DataFrame:
-    """Each fact's heaviest sentences over all corpora, with their text."""
-    order = Window.partitionBy(FACT).orderBy(F.desc("weight"), "sentence_id")
-    best = (
-        found.select(*FACT, F.inline("best"))
-        .withColumn("weight", _tidy(F.col("weight")))
-        .withColumn("rank", F.row_number().over(order))
-        .filter(F.col("rank") <= per_fact)
-    )
-    cited = instances(sentences.join(best, "sentence_id", "semi")).select(
-        "corpus", "doc_id", "sentence_id", F.col("text").alias("sentence"), *PAIR, *SPANS
-    )
-    return best.join(cited, ["sentence_id", *PAIR])
-
-
-def _tidy(probability: Column) -> Column:
-    """The digits past these are noise from single precision."""
-    return F.round(probability.cast("double"), 6)

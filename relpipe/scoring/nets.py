@@ -8,13 +8,15 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import instances
+from relpipe.bags.labelling import PAIR, SPANS, instances
 from relpipe.config import Score
 from relpipe.models.featuriser import MarkedText
+from relpipe.models.model import SPARE_SENTENCES
 from relpipe.models.network import Net
 from relpipe.ragged import offsets_of, row_of_each_value
 from relpipe.scoring.executor_model import ExecutorModel
 from relpipe.scoring.tally import KEY, ScoredPairs, score_pairs
+from relpipe.training.examples import label_matrix
 
 _KEY_COLUMNS = "corpus string, head_id string, tail_id string"
 
@@ -47,22 +49,25 @@ def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
 def classify_pairs(
     sentences: DataFrame, passed: DataFrame, model: ExecutorModel, settings: Score
 ) -> DataFrame:
-    """Each corpus's facts among the pairs that passed the gate, with their best sentences."""
-    card = model.card
+    """Each corpus's facts among `passed`, which has `gate` and `confirmed`, with best sentences."""
+    card, columns = model.card, np.array(list(model.card.fact_relations))
+    names = pa.array(card.fact_relations.values())
 
     def rows(scored: ScoredPairs) -> pa.Table:
-        scores = card.combined(scored.scores, scored.pairs["gate"].to_numpy())
-        pair, relation = np.nonzero(scores >= settings.min_score)
+        gate, confirmed = scored.pairs["gate"].to_numpy(), scored.pairs["confirmed"]
+        scores = card.combined(scored.scores, gate)[:, columns]
+        is_fact = (scores >= settings.min_score) & (gate >= card.gate_threshold)[:, None]
+        pair, relation = np.nonzero(is_fact | label_matrix(confirmed.combine_chunks(), names))
         weights, ids = (
-            scored.tally.weights[pair, relation],
-            scored.tally.sentence_ids[pair, relation],
+            scored.tally.weights[pair, columns[relation]],
+            scored.tally.sentence_ids[pair, columns[relation]],
         )
         found = weights >= 0
         best = pa.StructArray.from_arrays([ids[found], weights[found]], ["sentence_id", "weight"])
         return pa.table(
             {key: scored.pairs[key].take(pair) for key in KEY}
             | {
-                "relation": pa.array(card.relations).take(relation),
+                "relation": names.take(relation),
                 "score": scores[pair, relation],
                 "best": pa.ListArray.from_arrays(offsets_of(found.sum(1)).astype(np.int32), best),
             }
@@ -71,9 +76,31 @@ def classify_pairs(
     if card.settings.gate_filters:
         sentences = keep_pairs(sentences, passed)
     statistics = instance_statistics(sentences, model, "fine").join(passed, KEY)
-    columns = "relation string, score float, best array<struct<sentence_id: long, weight: float>>"
-    return _merge_by_pair(
-        statistics, model, "fine", settings.evidence_per_fact, rows, f"{_KEY_COLUMNS}, {columns}"
+    added = "relation string, score float, best array<struct<sentence_id: long, weight: float>>"
+    kept = settings.evidence_per_fact + SPARE_SENTENCES
+    return _merge_by_pair(statistics, model, "fine", kept, rows, f"{_KEY_COLUMNS}, {added}")
+
+
+def weigh_evidence(found: DataFrame, sentences: DataFrame, model: ExecutorModel) -> DataFrame:
+    """The rows of `candidates`: each fact's best sentences, with their text and final weights."""
+    column_of = {name: column for column, name in model.card.fact_relations.items()}
+
+    @F.pandas_udf("double")  # type: ignore[call-overload]
+    def weigh(
+        texts: pd.Series, spans: pd.DataFrame, relations: pd.Series, own: pd.Series
+    ) -> pd.Series:
+        text = MarkedText(texts.tolist(), np.arange(len(texts)), spans.to_numpy())
+        columns = relations.map(column_of).to_numpy()
+        return pd.Series(model.on_task_device().evidence_weights(text, columns, own.to_numpy()))
+
+    best = found.select(*KEY, "relation", "score", F.inline("best"))
+    cited = instances(sentences.join(best, "sentence_id", "semi")).select(
+        "doc_id", "sentence_id", F.col("text").alias("sentence"), *PAIR, *SPANS
+    )
+    weight = weigh("sentence", F.struct(*SPANS), "relation", "weight")
+    # The digits past these are noise from single precision.
+    return best.join(cited, ["sentence_id", *PAIR]).withColumns(
+        {"weight": F.round(weight, 6), "score": F.round(F.col("score").cast("double"), 6)}
     )
 
 

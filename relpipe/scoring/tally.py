@@ -61,7 +61,8 @@ def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
     ]
     packed = np.frombuffer(column.buffers()[2][first:stop], np.float32).copy()
     statistics, alone = packed.reshape(len(column), -1), np.ones(len(column), np.int64)
-    weights = _probabilities(statistics, alone, aggregator)[:, :, None]
+    # Rounded, so that the noise of batching does not choose between equal sentences.
+    weights = _probabilities(statistics, alone, aggregator).round(4)[:, :, None]
     sentence_ids = np.broadcast_to(batch["sentence_id"].to_numpy()[:, None, None], weights.shape)
     return Tally(statistics, alone, weights, sentence_ids)
 

@@ -6,12 +6,12 @@ from relpipe.config import Config
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.files import File, find_files
 from relpipe.formats.kb_files import kb_files, read_relations
-from relpipe.formats.records import Document, Entity, Instance, Triple
+from relpipe.formats.records import Document, Entity, Instance, Marked, Triple
 from relpipe.preview.linking import preview_linking
 from relpipe.preview.sample import Sample, take_sample
 from relpipe.preview.splits import preview_splits
 from relpipe.progress import SILENT, Progress
-from relpipe.stages.inputs import check_scoring_inputs, check_training_inputs
+from relpipe.stages.inputs import check_scoring_inputs, check_training_inputs, is_marked
 from relpipe.text.entities import merge_entities
 
 _TEXT_BYTES = 8 << 20
@@ -39,7 +39,7 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
             ).rows
             for split, paths in dataset.splits().items()
         }
-        found = preview_splits(splits)
+        found = preview_splits(splits, config.kind)
     else:
         assert config.kb and config.corpus
         kb, corpus = config.kb, config.corpus
@@ -66,7 +66,7 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
         sample(
             f"score.corpora.{name}",
             find_files(other.paths, name, other.columns),
-            Document,
+            Marked if is_marked(name, other) else Document,
             other.format,
             1 << 20,
         )

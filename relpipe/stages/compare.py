@@ -12,7 +12,7 @@ from relpipe.lake.tables import Lake
 from relpipe.metrics.intervals import interval
 from relpipe.progress import SILENT, Progress
 from relpipe.report.curves import draw_curves
-from relpipe.stages.evaluate import describe_split, evaluations
+from relpipe.stages.evaluate import answers, describe_split, evaluations
 from relpipe.training.disagreements import disagreements
 
 
@@ -33,6 +33,11 @@ def compare(
         raise UserError(
             "compare needs two models; train another, as with `relpipe train model.name=pcnn-att`"
         )
+    if config.kind == "sentences":
+        progress.step("Evaluating")
+        answered = answers(config, split, names)
+        figures = [{"name": n} | a.figures() for n, a in zip(names, answered, strict=True)]
+        return {"split": answered[0].split, "models": figures}
     evaluated = dict(zip(names, evaluations(config, split, names), strict=True))
     progress.step("Evaluating")
     rows: list[dict[str, Any]] = []
@@ -41,7 +46,7 @@ def compare(
         progress.advance(len(rows), len(names))
 
     first, second = evaluated[names[0]], evaluated[names[1]]
-    picture = picture or lake.root / "reports" / "compare.png"
+    picture = picture or lake.reports / "compare.png"
     by_auc = sorted(rows, key=lambda row: -row["auc"])
     rankings = {row["name"]: evaluated[row["name"]].ranking for row in by_auc}
     draw_curves(rankings, f"Held-out facts of the {first.held_out.split} split", picture)

@@ -1,6 +1,6 @@
-"""Evaluate: a model's ranking of held-out pairs against the KB. It needs neither Spark nor Ray."""
+"""Evaluate: a model on held-out pairs or sentences. It needs neither Spark nor Ray."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from relpipe.progress import SILENT, Progress
 from relpipe.training.evaluation import Evaluation
 from relpipe.training.examples import Examples
 from relpipe.training.held_out import HeldOut
+from relpipe.training.sentence_evaluation import Answers
 
 
 def evaluate(
@@ -24,12 +25,20 @@ def evaluate(
     predictions: Path | None = None,
     gate_cost: bool = False,
     progress: Progress = SILENT,
+    answer_file: Path | None = None,
 ) -> dict[str, Any]:
     """The figures of the current model, or of the one named by its id or preset."""
     progress.step("Evaluating")
+    if config.kind == "sentences":
+        (answered,) = answers(config, split, [model])
+        _write_lines(predictions, map(orjson.dumps, answered.predictions()))
+        lines = (f"{row['id']}\t{row['relation']}".encode() for row in answered.predictions())
+        _write_lines(answer_file, lines)
+        return {"split": answered.split} | answered.figures()
+    if answer_file:
+        raise UserError("--answers is for a dataset of sentences; for bags use --predictions")
     (evaluation,) = evaluations(config, split, [model])
-    if predictions:
-        _write_predictions(evaluation, predictions)
+    _write_lines(predictions, map(orjson.dumps, evaluation.predictions()))
     return (
         describe_split(evaluation.held_out)
         | evaluation.headline()
@@ -44,14 +53,16 @@ def evaluations(
     config: Config, split: str | None, models: Sequence[str | None]
 ) -> list[Evaluation]:
     """Of each model on the same pairs. The split defaults to test, or to valid if there is none."""
-    lake = Lake.open(config.lake)
-    folders = [registry.model_folder(lake, name) for name in models]
-    examples = Examples(lake, lake.version("examples"))
-    split = split or ("test" if examples.count("test") else "valid")
-    held_out = HeldOut(
-        examples, split, [folder / registry.TRAINED_PAIRS_FILE for folder in folders]
-    )
-    return [Evaluation(Model.load(folder).to(best_device()), held_out) for folder in folders]
+    examples, split, folders = _held_out(config, split, models)
+    trained_pairs = [folder / registry.TRAINED_PAIRS_FILE for folder in folders]
+    held_out = HeldOut(examples, split, trained_pairs)
+    return [Evaluation(_load(folder, config), held_out) for folder in folders]
+
+
+def answers(config: Config, split: str | None, models: Sequence[str | None]) -> list[Answers]:
+    """The same, for models of sentences."""
+    examples, split, folders = _held_out(config, split, models)
+    return [Answers.of(_load(folder, config), examples, split) for folder in folders]
 
 
 def describe_split(held_out: HeldOut) -> dict[str, Any]:
@@ -63,9 +74,27 @@ def describe_split(held_out: HeldOut) -> dict[str, Any]:
     }
 
 
-def _write_predictions(evaluation: Evaluation, file: Path) -> None:
+def _held_out(
+    config: Config, split: str | None, models: Sequence[str | None]
+) -> tuple[Examples, str, list[Path]]:
+    lake = Lake.open(config.lake)
+    folders = [registry.model_folder(lake, name) for name in models]
+    examples = Examples(lake, lake.version("examples"))
+    examples.require_kind(config.kind)
+    return examples, split or ("test" if examples.count("test") else "valid"), folders
+
+
+def _load(folder: Path, config: Config) -> Model:
+    model = Model.load(folder)
+    if model.card.settings.kind != config.kind:
+        raise UserError(f"{folder.name} is no model of {config.kind}; run `relpipe train`")
+    return model.to(best_device())
+
+
+def _write_lines(file: Path | None, lines: Iterable[bytes]) -> None:
     try:
-        with file.open("wb") as lines:
-            lines.writelines(orjson.dumps(row) + b"\n" for row in evaluation.predictions())
+        if file:
+            with file.open("wb") as written:
+                written.writelines(line + b"\n" for line in lines)
     except OSError as error:
         raise UserError(f"{file} cannot be written: {error.strerror}") from None

@@ -1,26 +1,37 @@
 """Extract: the facts in one piece of raw text, without Spark or Ray."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relpipe.config import Config
+from relpipe.curation.standards import Finding, Standards
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
 from relpipe.lake import registry
-from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import MarkedText
-from relpipe.models.model import Model
+from relpipe.models.model import SPARE_SENTENCES, Model
 from relpipe.ragged import offsets_of
-from relpipe.text.align import align
+from relpipe.text.align import align, marked_pairs
 from relpipe.text.name_index import open_index
 
-Span = tuple[int, int, int, int]
+
+class _Pairs(NamedTuple):
+    """A text's instances, grouped by pair."""
+
+    ids: list[tuple[str, str]]
+    offsets: np.ndarray  # [pairs + 1]
+    text: MarkedText
+
+    def rows(self, rows: np.ndarray) -> MarkedText:
+        texts = [self.text.texts[sentence] for sentence in self.text.sentence[rows]]
+        return MarkedText(texts, np.arange(len(rows)), self.text.spans[rows])
 
 
 class Extractor:
@@ -30,58 +41,60 @@ class Extractor:
         lake = Lake.open(config.lake)
         folder = registry.model_folder(lake)
         self.config, self.model = config, Model.load(folder)
-        self.index = open_index(str(folder / self.model.card.name_index))
-        self.names = dict(query(lake, "SELECT entity_id, name FROM entities").rows)
-        self.triples = set(query(lake, "SELECT head_id, relation, tail_id FROM triples").rows)
+        index = lake.notes("examples", lake.version("examples"))["name_index"]
+        self.index = open_index(str(lake.store.local(f"indexes/{index}")))
         trained = pq.ParquetFile(folder / registry.TRAINED_PAIRS_FILE).read().to_pydict()
-        self.trained_pairs = set(zip(trained["head_id"], trained["tail_id"], strict=True))
+        pairs = set(zip(trained["head_id"], trained["tail_id"], strict=True))
+        self.standards = Standards(lake, self.model.card.model_id, pairs, config)
 
     def __call__(self, text: str, title: str | None = None) -> list[dict[str, Any]]:
         """Rows with the columns of `facts`, best first."""
-        by_pair = self._instances(text, title)
-        if not by_pair:
-            return []
-        sentences, spans = zip(*(each for found in by_pair.values() for each in found), strict=True)
-        sizes = np.array([len(found) for found in by_pair.values()])
-        instances = self.model.featuriser(
-            MarkedText(sentences, np.arange(len(spans)), np.array(spans))
-        )
-        scores = self.model.score(
-            Bags(instances, offsets_of(sizes), np.zeros((len(sizes), 0)), sizes)
-        )
+        pairs = self._pairs(text, title)
+        return self.standards.judge(self._findings(pairs)) if pairs.ids else []
 
-        facts, pairs = [], list(by_pair)
-        for bag, column in zip(*np.nonzero(scores >= self.config.score.min_score), strict=True):
-            (head, tail), relation = pairs[bag], self.model.card.relations[column]
-            sentence, span = by_pair[head, tail][0]
-            facts.append(
-                {
-                    "head_id": head,
-                    "head_name": self.names.get(head, sentence[span[0] : span[1]]),
-                    "relation": relation,
-                    "tail_id": tail,
-                    "tail_name": self.names.get(tail, sentence[span[2] : span[3]]),
-                    "score": round(float(scores[bag, column]), 6),
-                    "in_kb": (head, relation, tail) in self.triples,
-                    "seen_in_training": (head, tail) in self.trained_pairs,
-                    "n_docs": 1,
-                    "model_id": self.model.card.model_id,
-                }
-            )
-        return sorted(facts, key=lambda fact: -fact["score"])
-
-    def _instances(
-        self, text: str, title: str | None
-    ) -> dict[tuple[str, str], list[tuple[str, Span]]]:
+    def _pairs(self, text: str, title: str | None) -> _Pairs:
         document = pa.RecordBatch.from_pylist([{"title": title, "text": text}], SCHEMAS[Document])
-        rows = align(document, self.index, self.config.bags, self.config.linker.ner)[1][0].as_py()
-        by_pair = defaultdict(list)
-        for row in {
-            str((row["text"], row["mentions"])): row for row in rows
-        }.values():  # Copies count once.
-            for pair in row["pairs"]:
-                (head, *head_span), (tail, *tail_span) = (
-                    row["mentions"][m].values() for m in pair.values()
-                )
-                by_pair[head, tail].append((row["text"], (*head_span, *tail_span)))
-        return by_pair
+        rows = align(document, self.index, self.config.bags, self.config.linker.ner)[1].flatten()
+        texts, sentence, spans, entities = marked_pairs(rows)
+        ids, by_pair = entities.to_pylist(), defaultdict[tuple[str, str], dict[str, int]](dict)
+        for row, pair in enumerate(zip(ids[0::2], ids[1::2], strict=True)):
+            by_pair[pair].setdefault(texts[sentence[row]], row)  # Copies count once.
+        order = np.array([row for found in by_pair.values() for row in found.values()], np.int64)
+        offsets = offsets_of([len(found) for found in by_pair.values()])
+        return _Pairs(list(by_pair), offsets, MarkedText(texts, sentence[order], spans[order]))
+
+    def _findings(self, pairs: _Pairs) -> Iterator[Finding]:
+        model, settings, sizes = self.model, self.config.score, np.diff(pairs.offsets)
+        instances = model.featuriser(pairs.text).take(np.arange(pairs.offsets[-1]))
+        scores = model.score(Bags(instances, pairs.offsets, np.zeros((len(sizes), 0)), sizes))
+        relations = model.card.fact_relations
+        found = [
+            at
+            for at in zip(*np.nonzero(scores >= settings.min_score), strict=True)
+            if at[1] in relations
+        ]
+        if not found:
+            return
+        own, kept = (
+            model.sentence_scores(instances).round(4),
+            settings.evidence_per_fact + SPARE_SENTENCES,
+        )
+        best = [
+            pairs.offsets[pair]
+            + np.argsort(-own[slice(*pairs.offsets[pair : pair + 2]), column], kind="stable")[:kept]
+            for pair, column in found
+        ]
+        rows, owner = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
+        cited, columns = pairs.rows(rows), np.array(found)[owner, 1]
+        weights = model.evidence_weights(cited, columns, own[rows, columns])
+        for number, sentence, spans, weight in zip(
+            owner, cited.texts, cited.spans, weights, strict=True
+        ):
+            (pair, column), words = found[number], (sentence[a:b] for a, b in spans.reshape(2, 2))
+            head, tail = pairs.ids[pair]
+            yield Finding(
+                (head, relations[column], tail),
+                round(float(scores[pair, column]), 6),
+                round(float(weight), 6),
+                dict(zip((head, tail), words, strict=True)),
+            )

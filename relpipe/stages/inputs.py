@@ -2,11 +2,11 @@
 
 from importlib.util import find_spec
 
-from relpipe.config import Config
+from relpipe.config import Config, Corpus
 from relpipe.errors import UserError
 from relpipe.formats.files import find_files
 from relpipe.formats.kb_files import kb_files, read_relations
-from relpipe.formats.readers import named_format
+from relpipe.formats.readers import holds_marked_sentences, named_format
 from relpipe.formats.records import Document, Entity, Instance, Triple
 from relpipe.lake.tables import Lake
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
@@ -21,17 +21,24 @@ def check_training_inputs(config: Config) -> None:
             named_format(Instance, config.dataset.format)
     elif config.corpus and config.kb:
         find_files(config.corpus.paths, "corpus.paths")
+        _check_ner(config)
+        if config.corpus.format:
+            named_format(Document, config.corpus.format)
+    else:
+        raise UserError("the config needs both corpus and kb, or else dataset")
+    if config.kb:
         kb_files(config.kb, "triples")
         kb_files(config.kb, "entities")
         read_relations(config.kb)
         if config.kb.format:
             named_format(Triple, config.kb.format)
             named_format(Entity, config.kb.format)
-        _check_ner(config)
-        if config.corpus.format:
-            named_format(Document, config.corpus.format)
-    else:
-        raise UserError("the config needs both corpus and kb, or else dataset")
+
+
+def is_marked(name: str, corpus: Corpus) -> bool:
+    """Whether a corpus to score is sentences with their pair marked, and not documents."""
+    files = find_files(corpus.paths, f"score.corpora.{name}.paths")
+    return not corpus.columns and holds_marked_sentences(files[0], corpus.format)
 
 
 def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
@@ -39,8 +46,12 @@ def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
     for name, corpus in config.score.corpora.items():
         if name == trained_on:
             raise UserError(f"score.corpora.{name} would replace the training corpus; rename it")
-        find_files(corpus.paths, f"score.corpora.{name}.paths")
-        if corpus.format:
+        if is_marked(name, corpus):
+            if config.kind != "sentences":
+                raise UserError(
+                    f"score.corpora.{name} holds marked sentences, which need a model of sentences"
+                )
+        elif corpus.format:
             named_format(Document, corpus.format)
         _check_ner(config)
 
@@ -58,10 +69,14 @@ def check_model(config: Config) -> None:
         raise UserError(f"{source} is not a Hugging Face model's id or folder")
     elif source not in ("corpus", "none"):
         find_files([source], "model.vectors")
-    if config.model.teacher and settings.aggregator in ("attention", "mean", "one"):
+    if config.model.teacher and settings.aggregator in ("attention", "mean", "one", "margin"):
         raise UserError(
-            f"model.teacher: {config.model.name} takes one label at a time; teach shtcnn"
+            f"model.teacher: {config.preset} takes one label at a time; teach the default"
         )
+    if config.model.unlabelled:
+        if not config.model.teacher or config.kind != "sentences":
+            raise UserError("model.unlabelled needs model.teacher, and a dataset of sentences")
+        find_files(config.model.unlabelled.paths, "model.unlabelled.paths")
 
 
 def _check_ner(config: Config) -> None:

@@ -1,58 +1,32 @@
-"""Score: sentences ─► coarse NA filter ─► fine classifier ─► facts and evidence."""
+"""Score: sentences ─► coarse NA filter ─► fine classifier ─► candidates ─► facts and evidence."""
 
-from relpipe.bags.corpus import read_corpus
-from relpipe.bags.storing import store_accounts, store_corpus
+from relpipe.bags.corpus import update_corpus
 from relpipe.config import Config
-from relpipe.engines.spark import spark_session
 from relpipe.lake import registry
-from relpipe.lake.runs import Run, recorded_run
-from relpipe.lake.spark_tables import SparkTables
+from relpipe.lake.runs import Run
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
-from relpipe.scoring.executor_model import ExecutorModel
-from relpipe.scoring.facts import describe_facts, gather_evidence, name_entities, unite_corpora
-from relpipe.scoring.nets import classify_pairs, gate_pairs
-from relpipe.stages.inputs import check_scoring_inputs
+from relpipe.scoring.candidates import update_candidates
+from relpipe.scoring.predictions import update_predictions
+from relpipe.scoring.publishing import update_facts
+from relpipe.stages.inputs import check_scoring_inputs, is_marked
+from relpipe.stages.writing import writing
 
 
-def score(config: Config, progress: Progress = SILENT) -> Run:
-    """Add `score.corpora` to the lake, then score every corpus in it with the current model."""
-    lake = Lake.open(config.lake)
-    check_scoring_inputs(config, lake)
-    folder = registry.model_folder(lake)
-    with (
-        lake.writing(),
-        recorded_run(lake, "score", config, progress) as run,
-        spark_session(config.spark, progress) as spark,
-    ):
-        tables, model = SparkTables(spark, run), ExecutorModel(spark, folder)
-        run.model_id, index_file = model.card.model_id, folder / model.card.name_index
-        for name, source in config.score.corpora.items():
-            with run.step(f"Linking {name}"):
-                corpus, account = read_corpus(spark, name, source, index_file, config)
-                store_corpus(tables, name, corpus)
-                store_accounts(tables, [account])
-
-        sentences = tables.read("sentences")
-        with run.step("Coarse net"):
-            pairs = gate_pairs(sentences, model).cache()
-            passed = pairs.filter(pairs.gate >= model.card.gate_threshold).cache()
-            run.counts |= {"pairs": pairs.count(), "pairs_passed": passed.count()}
-
-        with run.step("Fine net"):
-            found = classify_pairs(sentences, passed, model, config.score).cache()
-            run.counts["facts_by_corpus"] = dict(
-                map(tuple, found.groupBy("corpus").count().collect())
-            )
-
-        with run.step("Writing facts"):
-            evidence = gather_evidence(found, sentences, config.score.evidence_per_fact).cache()
-            facts = describe_facts(
-                name_entities(unite_corpora(found, sentences), tables.read("entities"), evidence),
-                tables.read("triples"),
-                tables.read_parquet(folder / registry.TRAINED_PAIRS_FILE),
-                model.card.model_id,
-            )
-            tables.replace("evidence", evidence)
-            tables.replace("facts", facts)
-    return run
+def score(config: Config, progress: Progress = SILENT, full: bool = False) -> Run:
+    """Add `score.corpora` to the lake, then score what changed in any corpus, or all if `full`."""
+    check_scoring_inputs(config, Lake.open(config.lake))
+    lake = Lake.upgraded(config.lake)
+    model_id = registry.resolve(lake)
+    marked = {name: each for name, each in config.score.corpora.items() if is_marked(name, each)}
+    with writing(lake, "score", config, progress) as tables:
+        tables.run.model_id = model_id
+        index = lake.notes("examples", lake.version("examples"))["name_index"]
+        for name, corpus in config.score.corpora.items():
+            if name not in marked:
+                update_corpus(tables, name, corpus, index, config, full)
+        if config.kind == "sentences":
+            update_predictions(tables, model_id, marked, config, full)
+        update_candidates(tables, model_id, config, full)
+        update_facts(tables, model_id, config)
+    return tables.run

@@ -1,46 +1,91 @@
 """Train: examples ─► shards ─► Ray workers ─► model."""
 
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from relpipe.config import Config
 from relpipe.engines.ray import ray_session
-from relpipe.lake import registry
+from relpipe.errors import UserError
+from relpipe.lake import locks, registry
 from relpipe.lake.runs import Run, recorded_run
+from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.models.model import Card, Model, best_device
+from relpipe.models.model import Model, best_device
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.inputs import check_model
+from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
-from relpipe.training.export import export_plan, untrained_model
+from relpipe.training.export import export_plan, training_name, untrained_model
+from relpipe.training.plan import Plan
+from relpipe.training.promotion import contest
 
 
 def train(config: Config, progress: Progress = SILENT) -> Run:
-    """Train on the examples as they are now, and make the result the current model."""
+    """Train on the examples as they are now, or go on with that very training if it was cut off."""
     check_model(config)
     lake = Lake.open(config.lake)
-    with recorded_run(lake, "train", config, progress) as run, lake.scratch() as scratch:
-        run.model_id = f"{run.run_id}-{config.model.name}"
+    with recorded_run(lake, "train", config, progress) as run:
+        model_id = run.model_id = f"{run.run_id}-{config.preset}"
         examples = Examples(lake, run.pin("examples"))
-        with run.step("Exporting shards"):
-            model = untrained_model(examples, config, run.model_id, progress)
-            plan = export_plan(examples, model, config, Path(scratch), _teacher(lake, config))
-
-        with ray_session(config.train.ray_address, config.train.workers, progress):
-            from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
-
-            with run.step(f"Training {config.model.name}"):
-                best, epochs = train_on_ray(plan, config.train, Path(scratch), progress)
-
-        card = Card.load(best)
-        examples.write_trained_pairs(best / registry.TRAINED_PAIRS_FILE)
-        registry.publish(lake, best, card.model_id, card.name_index)
-        bags_per_worker = [shard.n_bags for shard in plan.train]
-        run.counts |= {
-            "bags_per_worker": bags_per_worker,
-            "epochs": epochs,
-            "best": card.validation,
-        }
+        name = training_name(examples, config)
+        with locks.held(lake.store, f"locks/{name}", "another run is training this very model"):
+            try:
+                model = _trained(examples, lake.store.at(name), config, run)
+            except UserError:  # It would only fail in the same way again.
+                lake.store.remove(name)
+                raise
+            with run.step("Saving the model"):
+                _publish(model, model_id, examples)
+                run.counts |= _promote(model_id, examples, config)
+            lake.store.remove(name)
     return run
+
+
+def _trained(examples: Examples, folder: Store, config: Config, run: Run) -> Model:
+    lake, progress, plan = run.lake, run.progress, Plan.load(folder)
+    run.counts["resumed"] = plan is not None
+    if plan:
+        progress.note("Going on with a training run that was cut off")
+    else:
+        with run.step("Exporting shards"):
+            model = untrained_model(examples, config, progress)
+            plan = export_plan(examples, model, config, folder, _teacher(lake, config), progress)
+
+    with ray_session(config.train.ray_address, config.train.workers, progress):
+        from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
+
+        with run.step(f"Training {config.preset}"):
+            logs = lake.store.at(f"tensorboard/{run.model_id}")
+            epochs = train_on_ray(plan, config.train, logs, progress)
+    model = checkpoints.best_model(folder, epochs)
+    bags_per_worker = [shard.n_bags for shard in plan.train]
+    run.counts |= {
+        "bags_per_worker": bags_per_worker,
+        "epochs": epochs,
+        "best": model.card.validation,
+    }
+    return model
+
+
+def _publish(model: Model, model_id: str, examples: Examples) -> None:
+    """With the index that links its entities, and the pairs that it trained on."""
+    model.card.model_id, index = model_id, model.card.name_index
+    with TemporaryDirectory(prefix="relpipe-") as folder:
+        model.save(Path(folder))
+        examples.write_trained_pairs(Path(folder, registry.TRAINED_PAIRS_FILE))
+        shutil.copyfile(examples.lake.store.local(f"indexes/{index}"), Path(folder, index))
+        registry.publish(examples.lake, Path(folder), model_id)
+
+
+def _promote(model_id: str, examples: Examples, config: Config) -> dict[str, Any]:
+    holder, rule = registry.current(examples.lake), config.train.promote
+    figures = contest(examples, model_id, holder) if holder and rule == "if-better" else None
+    is_promoted = rule != "never" and not (figures and figures["own"] < figures["theirs"])
+    if is_promoted:
+        registry.promote(examples.lake, model_id)
+    return {"promoted": is_promoted, "contest": figures}
 
 
 def _teacher(lake: Lake, config: Config) -> Model | None:

@@ -1,11 +1,14 @@
-"""Tune: examples ─► Ray Tune trials ─► the settings with the best validation AUC."""
+"""Tune: examples ─► Ray Tune trials ─► the settings that do best on validation data."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from relpipe.config import Config
 from relpipe.engines.ray import ray_session
 from relpipe.errors import UserError
+from relpipe.lake import locks
 from relpipe.lake.runs import Run, recorded_run
+from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.models.presets import settings_of
 from relpipe.progress import SILENT, Progress
@@ -22,14 +25,23 @@ def tune(config: Config, progress: Progress = SILENT) -> Run:
     lake = Lake.open(config.lake)
     with (
         recorded_run(lake, "tune", config, progress) as run,
-        lake.scratch() as scratch,
+        _working_folder(lake, f"tuning/{run.run_id}") as folder,
         ray_session(config.train.ray_address, progress=progress),
     ):
         from relpipe.training.ray_tune import search  # Ray must be set up first.
 
-        with run.step(f"Tuning {config.model.name}"):
-            trials = search(Examples(lake, run.pin("examples")), config, Path(scratch), progress)
+        with run.step(f"Tuning {config.preset}"):
+            trials = search(Examples(lake, run.pin("examples")), config, folder, progress)
         run.counts["trials"] = [trial._asdict() for trial in trials]
-        if all(trial.auc is None for trial in trials):
+        if all(trial.quality is None for trial in trials):
             raise UserError(str(trials[0].error))
     return run
+
+
+@contextmanager
+def _working_folder(lake: Lake, name: str) -> Iterator[Store]:
+    with locks.held(lake.store, f"locks/{name}", f"{name} is in use"):
+        try:
+            yield lake.store.at(name)
+        finally:
+            lake.store.remove(name)

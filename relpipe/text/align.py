@@ -91,6 +91,17 @@ def align(
     )
 
 
+def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.Array]:
+    """Of the rows that have pairs: their texts, and each pair's row, spans and two entity ids."""
+    rows = rows.filter(rows.field("skipped").is_null())
+    mentions, pairs = rows.field("mentions"), rows.field("pairs")
+    row = pairs.value_parent_indices().to_numpy()
+    ends = np.column_stack([pairs.flatten().field(end).to_numpy() for end in ("head", "tail")])
+    named = mentions.values.take((ends + mentions.offsets.to_numpy()[row, None]).ravel())
+    spans = np.column_stack([named.field(end).to_numpy() for end in ("char_start", "char_end")])
+    return rows.field("text").to_pylist(), row, spans.reshape(-1, 4), named.field("entity_id")
+
+
 def clean(text: str) -> str:
     """Spell out HTML entities and join accents to their letters, so that names match."""
     if "&" in text:

@@ -1,9 +1,9 @@
 """Linking documents to the KB: spot names, choose their entities, then resolve what refers back."""
 
+import inspect
 import zlib
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ def link(
 @cache
 def _compiled() -> Any:
     # Numba's cache notices changes to this file and to closures, but not to the files of the rules.
-    rules = zlib.crc32(b"".join(Path(str(module.__file__)).read_bytes() for module in _RULES))
+    rules = zlib.crc32("".join(map(inspect.getsource, _RULES)).encode())
 
     @njit(cache=True, nogil=True)
     def link_all(

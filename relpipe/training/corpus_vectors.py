@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from relpipe.config import DATASET_CORPUS
 from relpipe.text.tokens import tokenise
 from relpipe.training.examples import Examples, marked_text
 
 _MAX_TOKENS = 30_000_000  # Passes are added until about this many have been read.
+_MAX_SENTENCES = 1_500_000
 _MAX_PASSES = 10
 
 
@@ -22,7 +23,7 @@ def corpus_vectors(
     """Word keys and their vectors."""
     from gensim.models import Word2Vec
 
-    with examples.lake.scratch() as scratch:
+    with TemporaryDirectory(prefix="relpipe-") as scratch:
         file, n_tokens = Path(scratch, "keys.txt"), 0
         with file.open("w") as lines:
             for texts in _texts(examples):
@@ -52,10 +53,17 @@ def corpus_vectors(
 
 def _texts(examples: Examples) -> Iterator[list[str]]:
     lake = examples.lake
-    corpus = lake.notes("examples", examples.version)["corpus"]
+    corpus = examples.notes()["corpus"]
     if corpus == DATASET_CORPUS:  # A benchmark's held-out text stays unread.
         yield from (list(marked_text(batch).texts) for batch in examples.batches("train"))
         return
-    for file in sorted(lake.files("sentences", lake.version("sentences"), corpus=corpus)):
-        for batch in pq.ParquetFile(file).iter_batches(16384, columns=["text"]):
-            yield batch["text"].to_pylist()
+    # Ids are hashes, so a range of them is a random sample, whichever files hold it.
+    files = lake.files("sentences", partition=corpus)
+    share = min(1, _MAX_SENTENCES / sum(file.rows for file in files))
+    sample = pa.Table.from_batches(
+        batch.filter(pa.array(np.abs(batch["sentence_id"].to_numpy() / 2.0**63) <= share))
+        for file in files
+        for batch in lake.parquet("sentences", file).iter_batches(columns=["sentence_id", "text"])
+    )
+    for batch in sample.sort_by("sentence_id").to_batches(16384):
+        yield batch["text"].to_pylist()

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from relpipe.errors import UserError
 from relpipe.lake.tables import Lake
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import Featuriser, MarkedText
@@ -26,13 +27,20 @@ class Examples:
         self, split: str, columns: list[str] | None = None, size: int = 1024
     ) -> Iterator[pa.RecordBatch]:
         """A split's bags in the order of `shuffle_key`, however Spark cut them into files."""
-        files = map(pq.ParquetFile, self.lake.files("examples", self.version, split=split))
+        stored = self.lake.files("examples", self.version, split)
+        files = (self.lake.parquet("examples", file) for file in stored)
         for file in sorted((file for file in files if file.metadata.num_rows), key=_first_key):
             yield from file.iter_batches(size, columns=columns, use_threads=False)
 
+    def notes(self) -> dict[str, str]:
+        return self.lake.notes("examples", self.version)
+
+    def require_kind(self, kind: str) -> None:
+        if self.notes().get("kind", "bags") != kind:
+            raise UserError(f"{self.lake.root} holds no {kind}; run `relpipe build-bags` first")
+
     def count(self, split: str) -> int:
-        files = self.lake.files("examples", self.version, split=split)
-        return sum(pq.read_metadata(file).num_rows for file in files)
+        return sum(file.rows for file in self.lake.files("examples", self.version, split))
 
     def write_trained_pairs(self, file: Path) -> None:
         schema = pa.schema([("head_id", pa.string()), ("tail_id", pa.string())])
@@ -54,13 +62,18 @@ def marked_text(batch: pa.RecordBatch) -> MarkedText:
     return MarkedText(texts, np.arange(len(texts)), spans)
 
 
-def label_matrix(batch: pa.RecordBatch, relations: Sequence[str]) -> np.ndarray:
-    """[bags, relations]. Labels outside `relations` are left out."""
-    labels = np.zeros((len(batch), len(relations) + 1), bool)
-    column = pc.index_in(batch["labels"].flatten(), pa.array(relations, pa.string()))
-    bag = pc.list_parent_indices(batch["labels"]).to_numpy()
-    labels[bag, column.fill_null(len(relations)).to_numpy()] = True
+def label_matrix(lists: pa.Array, relations: Sequence[str]) -> np.ndarray:
+    """[lists, relations]. Labels outside `relations` are left out."""
+    labels = np.zeros((len(lists), len(relations) + 1), bool)
+    column = pc.index_in(lists.flatten(), pa.array(relations, pa.string()))
+    row = pc.list_parent_indices(lists).to_numpy()
+    labels[row, column.fill_null(len(relations)).to_numpy()] = True
     return labels[:, :-1]
+
+
+def class_numbers(labels: np.ndarray) -> np.ndarray:
+    """Each sentence's place in `Card.classes`, from its row of a label matrix."""
+    return np.where(labels.any(1), labels.argmax(1) + 1, 0)
 
 
 def featurised(
@@ -72,7 +85,7 @@ def featurised(
     return Bags(
         featuriser(marked_text(batch), hide_names),
         offsets_of(pc.list_value_length(batch["sentences"]).to_numpy()),
-        label_matrix(batch, relations),
+        label_matrix(batch["labels"], relations),
         np.array(batch["n_sentences"]),
     )
 

@@ -1,20 +1,25 @@
 """Everything that happens on the driver before the workers start."""
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 
-import pyarrow as pa
 import torch
 
 from relpipe.config import Config
 from relpipe.errors import UserError
-from relpipe.models.batch import Bags
+from relpipe.formats.files import find_files, stamps
+from relpipe.lake import registry
+from relpipe.lake.store import Store, fingerprint
+from relpipe.metrics.directions import are_directed, mirrored
+from relpipe.models.batch import Bags, concatenate
 from relpipe.models.featuriser import Featuriser
-from relpipe.models.model import Card, Model
-from relpipe.models.presets import is_hugging_face, settings_of, vector_source
+from relpipe.models.model import FORMAT_VERSION, Card, Model
+from relpipe.models.presets import is_hugging_face, is_path, settings_of, vector_source
 from relpipe.progress import SILENT, Progress
+from relpipe.training.checkpoints import save_model
+from relpipe.training.distillation import Teaching
 from relpipe.training.examples import Examples, featurised
-from relpipe.training.plan import Plan, Shard
+from relpipe.training.plan import INITIAL_MODEL, Plan
 from relpipe.training.shards import write_shards
 from relpipe.training.word_table import initial_words
 
@@ -22,14 +27,32 @@ _BATCH_BAGS = 4096
 _MAX_VALIDATION_BAGS = 50 * _BATCH_BAGS  # A random sample, since the table's order is shuffled.
 
 
-def untrained_model(
-    examples: Examples, config: Config, model_id: str, progress: Progress = SILENT
-) -> Model:
+def training_name(examples: Examples, config: Config) -> str:
+    """A folder of the lake, shared by two runs only if they would train the same model."""
+    lake, model, source = examples.lake, config.model, vector_source(config)
+    paths = [
+        *(model.unlabelled.paths if model.unlabelled else []),
+        *([source] if is_path(source) else []),
+    ]
+    return "training/" + fingerprint(
+        [lake.table("examples").metadata().id, examples.version, FORMAT_VERSION],
+        [config.preset, settings_of(config), config.seed, config.train.workers, source],
+        [model.teacher and registry.resolve(lake, model.teacher), model.unlabelled],
+        stamps(find_files(paths, "model")),
+    )
+
+
+def untrained_model(examples: Examples, config: Config, progress: Progress = SILENT) -> Model:
     settings, n_bags = settings_of(config), examples.count("train")
     if n_bags == 0:
         raise UserError(f"{examples.lake.root} has no bags; run `relpipe build-bags` first")
     if n_bags < config.train.workers:
         raise UserError(f"train.workers is {config.train.workers}, but there are {n_bags} bags")
+    examples.require_kind(config.kind)
+    notes = examples.notes()
+    relations = examples.relations("train")
+    if config.kind == "sentences" and are_directed(relations):
+        relations = sorted({*relations, *map(mirrored, relations)})
     torch.manual_seed(config.seed)
     source, pretrained = vector_source(config), None
     featuriser: Featuriser
@@ -45,11 +68,12 @@ def untrained_model(
     else:
         featuriser, words = initial_words(examples, settings, source, config.seed)
     card = Card(
-        model_id=model_id,
-        preset=config.model.name,
+        model_id="untrained",
+        preset=config.preset,
         settings=settings.model_copy(update={"word_dim": words.shape[1]}),
-        relations=examples.relations("train"),
-        name_index=examples.lake.notes("examples", examples.version)["name_index"],
+        relations=relations,
+        na_label=notes.get("na_label", "NA"),
+        name_index=notes["name_index"],
         examples_version=examples.version,
     )
     model = Model.untrained(card, featuriser, words)
@@ -59,30 +83,30 @@ def untrained_model(
 
 
 def export_plan(
-    examples: Examples, model: Model, config: Config, folder: Path, teacher: Model | None = None
+    examples: Examples,
+    model: Model,
+    config: Config,
+    folder: Store,
+    teacher: Model | None = None,
+    progress: Progress = SILENT,
 ) -> Plan:
-    def export(split: str, max_batches: int | None = None) -> list[Shard]:
-        def bags_of(batch: pa.RecordBatch) -> Bags:
+    teaching = Teaching(teacher, model) if teacher else None
+
+    def bags_of(split: str) -> Iterator[Bags]:
+        for batch in examples.batches(split, size=_BATCH_BAGS):
             bags = featurised(batch, model.featuriser, model.card.relations)
-            return _taught(bags, batch, model, teacher) if teacher and split == "train" else bags
+            yield teaching.softened(bags, batch) if teaching and split == "train" else bags
 
-        batches = islice(examples.batches(split, size=_BATCH_BAGS), max_batches)
-        return write_shards(map(bags_of, batches), folder / split, config.train.workers)
-
-    model.save(folder / "initial")
-    return Plan(
-        initial_model=folder / "initial",
-        train=export("train"),
-        valid=export("valid", _MAX_VALIDATION_BAGS // _BATCH_BAGS),
-        seed=config.seed,
-        patience=config.train.patience,
+    train: Iterable[Bags] = bags_of("train")
+    if teaching and config.model.unlabelled:
+        train = [teaching.with_unlabelled(concatenate(list(train)), examples, config, progress)]
+    valid = islice(bags_of("valid"), _MAX_VALIDATION_BAGS // _BATCH_BAGS)
+    save_model(folder, INITIAL_MODEL, model)
+    workers = config.train.workers
+    shards = (
+        write_shards(train, folder, "train", workers),
+        write_shards(valid, folder, "valid", workers),
     )
-
-
-def _taught(bags: Bags, batch: pa.RecordBatch, student: Model, teacher: Model) -> Bags:
-    """Distillation: the labels move towards the teacher's scores."""
-    if teacher.card.relations != student.card.relations:
-        raise UserError(f"model.teacher: {teacher.card.model_id} was trained on other relations")
-    scores = teacher.score(featurised(batch, teacher.featuriser, [])).clip(min=0)
-    weight = student.card.settings.teacher_weight
-    return bags._replace(labels=(1 - weight) * bags.labels + weight * scores)
+    plan = Plan(folder, *shards, config.seed)
+    plan.save()
+    return plan

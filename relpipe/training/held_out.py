@@ -29,7 +29,7 @@ class Truth(NamedTuple):
         if not batches:
             raise UserError(f"the {split} split has no bags; choose another with --split")
         table = pa.Table.from_batches(batches)
-        labels = np.concatenate([label_matrix(batch, relations) for batch in batches])
+        labels = np.concatenate([label_matrix(batch["labels"], relations) for batch in batches])
         return cls(_pairs(table), labels, table["n_sentences"].to_numpy())
 
 

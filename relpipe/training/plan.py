@@ -1,21 +1,39 @@
-"""What the driver hands to the workers. Its paths must be visible to all of them."""
+"""What the driver hands to the workers: files in a folder of the lake, which all of them see."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass
+
+from relpipe.lake.store import Store
+
+INITIAL_MODEL = "initial"
+_FILE = "plan.json"
 
 
 @dataclass(frozen=True)
 class Shard:
     """One worker's share of a split."""
 
-    files: list[Path]
+    store: Store
+    files: list[str]
     n_bags: int
 
 
 @dataclass(frozen=True)
 class Plan:
-    initial_model: Path
+    store: Store
     train: list[Shard]
     valid: list[Shard]
     seed: int
-    patience: int
+
+    def save(self) -> None:
+        """Last, so that a plan which can be loaded is complete."""
+        self.store.write_json(_FILE, asdict(self))
+
+    @classmethod
+    def load(cls, store: Store) -> "Plan | None":
+        if not (saved := store.read_json(_FILE)):
+            return None
+        train, valid = (
+            [Shard(store, shard["files"], shard["n_bags"]) for shard in saved[split]]
+            for split in ("train", "valid")
+        )
+        return cls(store, train, valid, saved["seed"])

@@ -2,9 +2,9 @@
 
 import io
 import logging
+import secrets
 import tempfile
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import ray
@@ -16,6 +16,8 @@ from relpipe.config import Config, Range
 from relpipe.engines.ray import restore_home
 from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
+from relpipe.lake.store import Store
+from relpipe.metrics import headline
 from relpipe.models.model import best_device
 from relpipe.models.presets import settings_of
 from relpipe.progress import Progress
@@ -26,11 +28,11 @@ from relpipe.training.loop import fit
 
 class Trial(NamedTuple):
     settings: dict[str, Any]
-    auc: float | None  # on validation
+    quality: float | None  # validation AUC, or macro-F1
     error: str | None
 
 
-def search(examples: Examples, config: Config, folder: Path, progress: Progress) -> list[Trial]:
+def search(examples: Examples, config: Config, folder: Store, progress: Progress) -> list[Trial]:
     """Random search. The first trial is the config's own settings, as the figure to beat."""
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     own = settings_of(config).model_dump(include=set(config.tune.space))
@@ -40,7 +42,9 @@ def search(examples: Examples, config: Config, folder: Path, progress: Progress)
 
     class Record(tune.Callback):
         def on_trial_result(self, trial: Any, result: dict[str, Any], **_: Any) -> None:
-            trials[trial.trial_id] = Trial(_rounded(trial.config), result["auc"], result["refusal"])
+            trials[trial.trial_id] = Trial(
+                _rounded(trial.config), result["quality"], result["refusal"]
+            )
             progress.advance(len(trials), config.tune.trials)
 
     def run_trial(settings: dict[str, Any]) -> dict[str, Any]:
@@ -48,39 +52,40 @@ def search(examples: Examples, config: Config, folder: Path, progress: Progress)
         torch.set_num_threads(1)
         try:
             return {
-                "auc": _best_auc(examples, config.with_settings(_rounded(settings)), folder),
+                "quality": _best_quality(
+                    examples, config.with_settings(_rounded(settings)), folder
+                ),
                 "refusal": None,
             }
         except UserError as error:  # Such as a learning rate at which the loss overflows.
-            return {"auc": None, "refusal": str(error)}
+            return {"quality": None, "refusal": str(error)}
 
-    tuner = tune.Tuner(
-        tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
-        param_space=space,
-        tune_config=tune.TuneConfig(
-            num_samples=config.tune.trials,
-            search_alg=BasicVariantGenerator([own], random_state=config.seed),
-        ),
-        run_config=tune.RunConfig(
-            name="trials", storage_path=str(folder), verbose=0, callbacks=[Record()]
-        ),
-    )
-    with redirect_stdout(io.StringIO()):  # Tune prints a banner however quiet it is told to be.
+    # Tune prints a banner however quiet it is told to be.
+    with tempfile.TemporaryDirectory(prefix="relpipe-") as logs, redirect_stdout(io.StringIO()):
+        tuner = tune.Tuner(
+            tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
+            param_space=space,
+            tune_config=tune.TuneConfig(
+                num_samples=config.tune.trials,
+                search_alg=BasicVariantGenerator([own], random_state=config.seed),
+            ),
+            run_config=tune.RunConfig(storage_path=logs, verbose=0, callbacks=[Record()]),
+        )
         results = off_main_thread(tuner.fit)
     if results.errors:
         raise results.errors[0]
     return [trials[trial_id] for trial_id in sorted(trials)]
 
 
-def _best_auc(examples: Examples, config: Config, folder: Path) -> float:
+def _best_quality(examples: Examples, config: Config, folder: Store) -> float:
     alone = config.model_copy(update={"train": config.train.model_copy(update={"workers": 1})})
-    model = untrained_model(examples, alone, "trial")
-    with tempfile.TemporaryDirectory(dir=folder) as shards:
-        plan = export_plan(examples, model, alone, Path(shards))
-        aucs = [epoch.metrics["auc"] for epoch in fit(model.to(best_device()), plan)]
-    if None in aucs:
+    model, shards = untrained_model(examples, alone), secrets.token_hex(8)
+    plan = export_plan(examples, model, alone, folder.at(shards))
+    found = [headline(metrics)[1] for metrics in fit(model.to(best_device()), plan)]
+    folder.remove(shards)
+    if None in found:
         raise UserError("the validation split has too few facts to compare settings on")
-    return max(aucs)
+    return max(filter(None, found), default=0.0)
 
 
 def _sampler(values: Range | list[Any]) -> Any:

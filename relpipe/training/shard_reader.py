@@ -23,7 +23,8 @@ def read_shard(shard: Shard, random: np.random.Generator | None = None) -> Itera
     order = np.arange(len(shard.files)) if random is None else random.permutation(len(shard.files))
     # Petastorm reads a list of files in sorted order, so the shuffle is in what each list holds.
     for first in range(0, len(order), _FILES_PER_READER):
-        urls = sorted(f"file://{shard.files[i]}" for i in order[first : first + _FILES_PER_READER])
+        names = (shard.files[i] for i in order[first : first + _FILES_PER_READER])
+        urls = sorted(f"file://{shard.store.local(name)}" for name in names)
         # With several workers, row groups would come in no fixed order.
         with make_batch_reader(
             urls, workers_count=1, shuffle_row_groups=False, results_queue_size=2

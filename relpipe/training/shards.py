@@ -3,13 +3,14 @@
 Petastorm cannot read ragged lists, so each ragged array is stored as bytes.
 """
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from relpipe.lake.store import Store
 from relpipe.models.batch import Bags, Instances, concatenate
 from relpipe.ragged import offsets_of
 from relpipe.training.plan import Shard
@@ -18,19 +19,18 @@ _BAGS_PER_FILE = 4096
 _SENTENCE_FIELDS = 5  # its length, then the four ends of the spans
 
 
-def write_shards(parts: Iterable[Bags], folder: Path, workers: int) -> list[Shard]:
+def write_shards(parts: Iterable[Bags], store: Store, split: str, workers: int) -> list[Shard]:
     """Deal the bags out in turn, so that no two shards differ by more than one."""
-    files: list[list[Path]] = [[] for _ in range(workers)]
+    files: list[list[str]] = [[] for _ in range(workers)]
     sizes = [0] * workers
     for number, bags in enumerate(in_groups(parts, _BAGS_PER_FILE * workers)):
         for worker in range(min(workers, len(bags.labels))):
-            share = bags.take(np.arange(worker, len(bags.labels), workers))
-            file = folder / f"worker-{worker}" / f"{number:06}.parquet"
-            file.parent.mkdir(parents=True, exist_ok=True)
-            pq.write_table(_encode(share), file, use_dictionary=False, write_statistics=False)
-            files[worker].append(file)
+            share, content = bags.take(np.arange(worker, len(bags.labels), workers)), io.BytesIO()
+            pq.write_table(_encode(share), content, use_dictionary=False, write_statistics=False)
+            files[worker].append(f"{split}/worker-{worker}/{number:06}.parquet")
+            store.write(files[worker][-1], content.getvalue())
             sizes[worker] += len(share.labels)
-    return [Shard(*shard) for shard in zip(files, sizes, strict=True)]
+    return [Shard(store, *shard) for shard in zip(files, sizes, strict=True)]
 
 
 def in_groups(parts: Iterable[Bags], size: int) -> Iterator[Bags]:

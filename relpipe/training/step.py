@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
+from torch.nn.utils import clip_grad_norm_
 
 from relpipe.models.batch import RESERVED_TOKENS, UNKNOWN, Bags
 from relpipe.models.inputs import look_up
@@ -69,6 +70,8 @@ class Stepper:
         pace = self._pace()
         for group in self.optimiser.param_groups:
             group["lr"] = pace * group["peak"]
+        if self.settings.max_gradient_norm:
+            clip_grad_norm_(self.model.network.parameters(), self.settings.max_gradient_norm)
         self.optimiser.step()
         self.optimiser.zero_grad()
         if vectors.grad is not None and self.settings.word_learning_rate > 0:
@@ -78,6 +81,27 @@ class Stepper:
             )
             self.model.words.index_add_(0, rows, change)
         return loss
+
+    def state(self) -> dict[str, Tensor]:
+        """Everything that the steps so far have changed."""
+        tensors = {f"network.{name}": t for name, t in self.model.network.state_dict().items()}
+        for number, state in self.optimiser.state_dict()["state"].items():
+            tensors |= {
+                f"optimiser.{number}.{name}": t for name, t in state.items() if t is not None
+            }
+        moments = {} if self.moments is None else {"moments": self.moments}
+        return tensors | moments | {"words": self.model.words}
+
+    def restore(self, tensors: dict[str, Tensor], steps: int) -> None:
+        self.steps, own = steps, self.state()
+        states: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for name, tensor in tensors.items():
+            if name.startswith("optimiser."):
+                _, number, key = name.split(".")
+                states[int(number)][key] = tensor
+            else:
+                own[name].copy_(tensor)
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": states})
 
     def _backward(self, vectors: Tensor, bags: Bags, is_last: bool) -> Tensor:
         """Add to the gradients. Workers exchange them only after a step's last pass."""
@@ -89,7 +113,7 @@ class Stepper:
     def _pace(self) -> float:
         """The share of the learning rates in use: a short warm-up, then a straight line down."""
         done = self.steps / (self.total_steps + 1)
-        return min(done / 0.02, 1 - done)
+        return min(done / self.settings.warm_up, 1 - done)
 
     def _word_directions(self, rows: Tensor, gradients: Tensor) -> Tensor:
         """Lazy Adam: a word's moments move only in the steps that use it."""

@@ -4,12 +4,10 @@ from pyspark.sql import functions as F
 from support import name_index
 
 from relpipe.bags import labelling
-from relpipe.bags.corpus import link_documents, linked_sentences, mark_duplicates
 from relpipe.bags.dataset import reject_leaks
-from relpipe.bags.splits import split_of_pair
+from relpipe.bags.linking import link_documents, linked_sentences, misflagged, reflagged
+from relpipe.bags.splits import split_of_pair, unordered_pair
 from relpipe.config import Bags
-from relpipe.engines.delta_jars import load_delta
-from relpipe.progress import SILENT
 
 pytestmark = pytest.mark.spark
 
@@ -32,7 +30,8 @@ def sentences(spark, tmp_path_factory):
         [("c", str(i), None, text, None) for i, text in enumerate(texts)],
         "corpus string, doc_id string, title string, text string, mentions array<int>",
     )
-    return mark_duplicates(linked_sentences(link_documents(documents, index, Bags()))).cache()
+    linked = linked_sentences(link_documents(documents, index, Bags()))
+    return reflagged(linked, misflagged(linked)).cache()
 
 
 @pytest.fixture(scope="module")
@@ -110,10 +109,8 @@ def test_an_imported_pair_that_is_held_out_leaves_training_in_both_orders(spark)
         "head_id string, tail_id string, split string, reason string, severity string",
     )
     assert_rows(
-        reject_leaks(rows).filter("reason IS NULL").select("head_id", "tail_id", "split"), given[2:]
+        reject_leaks(rows, "pair", unordered_pair())
+        .filter("reason IS NULL")
+        .select("head_id", "tail_id", "split"),
+        given[2:],
     )
-
-
-def test_a_later_session_in_the_same_jvm_still_sends_delta_to_its_executors(spark):
-    sent = spark.conf.get("spark.jars").split(",")
-    assert load_delta(spark.sparkContext._jvm, None, SILENT) == sent != [""]

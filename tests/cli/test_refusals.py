@@ -44,5 +44,5 @@ def test_help_imports_no_engine():
 
 
 def test_a_second_writer_stops_with_a_message(folder):
-    with Lake.create(str(folder / "lake")).writing():
+    with Lake(folder / "lake").writing():
         assert "another run is writing" in relpipe("build-bags", cwd=folder, status=2).stderr

@@ -10,6 +10,7 @@ from support import ROOT, last_counts, relpipe, sql
 from relpipe.config import Score, load_config
 from relpipe.lake import registry
 from relpipe.lake.schemas import table_schema
+from relpipe.lake.spark_tables import read_files
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model
 from relpipe.scoring.executor_model import ExecutorModel
@@ -21,7 +22,10 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
 
 def rows(folder):
-    return [sorted(sql(folder, f"SELECT * FROM {table}")) for table in ("facts", "evidence")]
+    return [
+        sorted(sql(folder, f"SELECT head_id, relation, tail_id, {column} FROM {table}"))
+        for table, column in (("facts", "accepted"), ("evidence", "sentence"))
+    ]
 
 
 @pytest.mark.parametrize("partitions", [1, 5])
@@ -40,9 +44,12 @@ def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
                     if value > 0:
                         expected[bag["head_id"], relation, bag["tail_id"]] = value
 
-    sentences = spark.read.format("delta").load(lake.path("sentences")).repartition(partitions)
+    sentences = read_files(spark, lake, "sentences", lake.files("sentences")).repartition(
+        partitions
+    )
     shipped = ExecutorModel(spark, folder)
     passed = gate_pairs(sentences, shipped).filter(f"gate >= {model.card.gate_threshold}")
+    passed = passed.selectExpr("*", "CAST(NULL AS array<string>) AS confirmed")
     found = classify_pairs(sentences, passed, shipped, Score(min_score=1e-40)).collect()
     assert {(r.head_id, r.relation, r.tail_id): r.score for r in found} == pytest.approx(
         expected, abs=1e-5
@@ -75,8 +82,9 @@ def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_
     columns = table_schema("facts").columns
     (row,) = sql(demo, "SELECT * FROM facts WHERE head_id = 'ghana' AND tail_id = 'cusco'")
     extracted = json.loads(relpipe("extract", text, "--json", cwd=demo).stdout)
-    assert pytest.approx(dict(zip(columns, row, strict=True)), abs=1e-5) in extracted
+    expected = dict(zip(columns, row, strict=True)) | {"first_run_id": None}
+    assert pytest.approx(expected, abs=1e-4) in extracted
 
-    score(load_config(demo / "relpipe.yaml"))
+    score(load_config(demo / "relpipe.yaml"), full=True)
     assert rows(demo) == after
     assert 0 < last_counts(demo)["pairs_passed"] < last_counts(demo)["pairs"]

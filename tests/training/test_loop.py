@@ -1,12 +1,17 @@
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
 from support import random_bags, tiny_model
 
 from relpipe.errors import UserError
+from relpipe.lake.store import Store
+from relpipe.metrics import best_epoch
 from relpipe.models.batch import concatenate
-from relpipe.models.presets import PRESETS
-from relpipe.training import loop, shards
+from relpipe.models.presets import PRESETS, SENTENCE_PRESETS
+from relpipe.training import checkpoints, loop, shards
 from relpipe.training.plan import Plan
 from relpipe.training.shard_reader import read_shard
 
@@ -26,9 +31,9 @@ def learnable(seed, n):
 
 @pytest.fixture(scope="module")
 def plan(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shards")
-    train, valid = (shards.write_shards([learnable(n, n)], folder / str(n), 1) for n in (800, 300))
-    return Plan(folder, train, valid, seed=0, patience=2)
+    store = Store(str(tmp_path_factory.mktemp("shards")))
+    train, valid = (shards.write_shards([learnable(n, n)], store, str(n), 1) for n in (800, 300))
+    return Plan(store, train, valid, seed=0)
 
 
 def contents(bags):
@@ -53,7 +58,7 @@ def test_shards_are_even_and_hold_every_bag_once_in_an_order_that_the_seed_sets(
 ):
     monkeypatch.setattr(shards, "_BAGS_PER_FILE", 4)
     parts = [random_bags(np.random.default_rng(n), n) for n in (1, 70, 8, 24)]
-    written = shards.write_shards(parts, tmp_path, workers=2)
+    written = shards.write_shards(parts, Store(str(tmp_path)), "train", workers=2)
     assert [shard.n_bags for shard in written] == [52, 51]
 
     def read(seed):
@@ -70,25 +75,25 @@ def test_every_preset_learns_a_cue_word(preset, plan):
     model = tiny_model(
         preset, epochs=3, learning_rate=0.02, dropout=0.1, hide_names=0, word_dropout=0
     )
-    assert max(epoch.metrics["auc"] for epoch in loop.fit(model, plan)) > 0.8
+    assert max(epoch["auc"] for epoch in loop.fit(model, plan)) > 0.8
 
 
 def test_the_papers_sgd_learns_too(plan):
     model = tiny_model(
         "pcnn-att", optimiser="sgd", epochs=4, learning_rate=0.3, word_learning_rate=0.3, dropout=0
     )
-    assert max(epoch.metrics["auc"] for epoch in loop.fit(model, plan)) > 0.8
+    assert max(epoch["auc"] for epoch in loop.fit(model, plan)) > 0.8
 
 
 def test_the_gate_keeps_the_stated_share_of_true_pairs(plan):
     (epoch,) = loop.fit(tiny_model("shtcnn", epochs=1, gate_recall=0.8), plan)
-    assert epoch.metrics["gate_recall"] == pytest.approx(0.8, abs=0.01)
+    assert epoch["gate_recall"] == pytest.approx(0.8, abs=0.01)
 
 
 def test_the_same_seed_gives_the_same_model(plan):
     def trained(seed):
         model = tiny_model("shtcnn", epochs=1)
-        list(loop.fit(model, Plan(plan.initial_model, plan.train, plan.valid, seed, 1)))
+        list(loop.fit(model, replace(plan, seed=seed)))
         return torch.cat(
             [model.words.flatten(), *(p.flatten() for p in model.network.parameters())]
         )
@@ -100,12 +105,44 @@ def test_the_same_seed_gives_the_same_model(plan):
 def test_training_stops_when_validation_stalls(plan, monkeypatch):
     aucs = iter([0.1, 0.3, 0.2, 0.25, 0.9])
     monkeypatch.setattr(loop, "validate", lambda *_: {"auc": next(aucs)})
-    assert [e.is_best for e in loop.fit(tiny_model("mintz", epochs=5), plan)] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    history = list(loop.fit(tiny_model("mintz", epochs=5, patience=2), plan))
+    assert (len(history), best_epoch(history)) == (4, 2)
+
+
+@pytest.mark.parametrize("changes", [{}, {"optimiser": "sgd"}])
+def test_training_that_is_cut_off_and_resumed_gives_the_very_same_model(plan, tmp_path, changes):
+    def trained(name, stop_after):
+        own = replace(plan, store=Store(str(tmp_path / name)))
+        for epochs in (stop_after, None):
+            model = tiny_model("shtcnn", epochs=3, **changes)
+            history = list(islice(loop.fit(model, own, resumable=True), epochs))
+        best = checkpoints.best_model(own.store, history)
+        return history, best.words.tolist(), [p.tolist() for p in best.network.parameters()]
+
+    assert trained("cut", 2) == trained("whole", 0)
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes"),
+    [
+        *((preset, {}) for preset in SENTENCE_PRESETS if preset != "transformer"),
+        ("attcnn", {"encoder": "none", "transformer": True, "transformer_learning_rate": 0.01}),
+        ("att-input-cnn", {"input_attention": "join"}),
+        ("att-input-cnn", {"input_attention": "none", "similarity": "inner-product"}),
+    ],
+)
+def test_every_sentence_preset_learns_a_cue_word(preset, changes, tmp_path):
+    def sentences(n):
+        bags = learnable(n, n)
+        return bags._replace(
+            instances=bags.instances.take(bags.offsets[:-1]), offsets=np.arange(n + 1)
+        )
+
+    store = Store(str(tmp_path))
+    train, valid = (shards.write_shards([sentences(n)], store, str(n), 1) for n in (800, 300))
+    quick = {"epochs": 5, "learning_rate": 0.02, "dropout": 0, "vector_dropout": 0, "context": 20}
+    model = tiny_model(preset, **quick | changes)
+    assert max(epoch["macro_f1"] for epoch in loop.fit(model, Plan(store, train, valid, 0))) > 0.8
 
 
 def test_a_loss_that_overflows_stops_training(plan):

@@ -1,0 +1,30 @@
+# One image for drivers, Spark executors and Ray workers. From the top of the repository:
+#   docker build -f infra/Dockerfile -t relpipe .
+FROM python:3.11-slim-bookworm
+
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends openjdk-17-jre-headless procps wget \
+    && rm -rf /var/lib/apt/lists/*
+
+WORKDIR /opt/relpipe
+COPY pyproject.toml constraints.txt README.md ./
+COPY schemas schemas
+COPY relpipe relpipe
+RUN pip install --no-cache-dir --constraint constraints.txt '.[train,transformer,s3]' 'ray[default]' \
+    && rm -r relpipe schemas
+
+# With the S3 connector among Spark's own JARs, no job has to fetch it or send it to executors.
+ENV SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark
+RUN python -c "from relpipe.engines import jars; jars.fetch(jars.S3A, jars.Progress())" \
+    && mv /root/.cache/relpipe/jars/*.jar "$SPARK_HOME/jars/"
+
+COPY jobs jobs
+COPY conf conf
+COPY infra/entrypoint.sh /usr/local/bin/
+RUN useradd --create-home --uid 1000 relpipe
+USER 1000
+WORKDIR /home/relpipe
+ENV RAY_USAGE_STATS_ENABLED=0 RAY_AUTH_MODE=token
+ENTRYPOINT ["entrypoint.sh"]
+CMD ["relpipe", "--help"]

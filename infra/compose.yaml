@@ -1,0 +1,63 @@
+# Spark, Ray and S3 storage on one machine. No port is published. With the three secrets set:
+#   docker compose -f infra/compose.yaml up --detach --build
+#   docker compose -f infra/compose.yaml run --rm driver relpipe run -c /opt/relpipe/conf/cluster.yaml
+name: relpipe
+
+x-credentials: &credentials
+  AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:?choose one}
+  AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?choose one}
+
+x-node: &node
+  image: relpipe
+  init: true
+  shm_size: 2gb
+  environment:
+    <<: *credentials
+    AWS_ENDPOINT_URL: http://storage:8333
+    AWS_REGION: us-east-1
+    AWS_EC2_METADATA_DISABLED: "true"
+    RAY_AUTH_TOKEN: ${RAY_AUTH_TOKEN:?choose one}
+  configs:
+    - {source: ray-provider, target: /home/relpipe/ray_bootstrap_config.yaml}
+
+services:
+  storage:
+    image: chrislusf/seaweedfs:4.00
+    command: server -s3 -dir=/data
+    environment: *credentials
+    volumes: [storage:/data]
+
+  spark:
+    <<: *node
+    build: {context: .., dockerfile: infra/Dockerfile}
+    command: spark-class org.apache.spark.deploy.master.Master --host spark
+
+  spark-worker:
+    <<: *node
+    command: spark-class org.apache.spark.deploy.worker.Worker --work-dir work spark://spark:7077
+    deploy: {replicas: 2}
+    depends_on: [spark]
+
+  ray:
+    <<: *node
+    command: ray start --block --head --port 6379 --dashboard-host 0.0.0.0
+
+  ray-worker:
+    <<: *node
+    command: ray start --block --address ray:6379
+    depends_on: [ray]
+
+  # Ray wants a driver to be one of its nodes, so this one joins with nothing to offer.
+  driver:
+    <<: *node
+    profiles: [jobs]
+    entrypoint: [bash, -c, 'ray start --address ray:6379 --num-cpus 0 >&2 && exec "$$@"', driver]
+    volumes: ["${DATA:-../examples/geography}:/data:ro"]
+    depends_on: [storage, spark-worker, ray-worker]
+
+configs:
+  ray-provider:
+    content: "provider: {type: local}" # or Ray would probe for cloud metadata
+
+volumes:
+  storage:

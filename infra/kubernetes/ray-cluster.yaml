@@ -1,0 +1,32 @@
+# For the KubeRay operator. GPU workers start when a training job asks for them, and then go again.
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata: {name: relpipe}
+spec:
+  rayVersion: 2.55.1
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    envFrom: [{secretRef: {name: relpipe}}]
+  headGroupSpec:
+    rayStartParams: {num-cpus: "0"}
+    template:
+      spec:
+        containers:
+          - name: ray
+            image: relpipe:latest
+            envFrom: [{secretRef: {name: relpipe}}]
+            resources: {limits: {cpu: "4", memory: 16Gi}}
+            volumeMounts: [{name: config, mountPath: /etc/relpipe}]
+        volumes: [{name: config, configMap: {name: relpipe}}]
+  workerGroupSpecs:
+    - groupName: gpu
+      minReplicas: 0
+      maxReplicas: 4
+      rayStartParams: {}
+      template:
+        spec:
+          containers:
+            - name: ray
+              image: relpipe:latest
+              envFrom: [{secretRef: {name: relpipe}}]
+              resources: {limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}}

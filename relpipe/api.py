@@ -1,0 +1,121 @@
+"""relpipe from Python: each stage as a method, with DataFrames in and out."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from relpipe.config import Config, Corpus, load_config
+from relpipe.engines import jars
+from relpipe.engines.spark import Frame, lasting_session
+from relpipe.errors import UserError
+from relpipe.lake.query import query
+from relpipe.lake.runs import Run
+from relpipe.lake.schemas import TABLES
+from relpipe.lake.spark_tables import read_files, spark_uri
+from relpipe.lake.tables import Lake
+from relpipe.progress import SILENT, Progress
+from relpipe.stages.build_bags import build_bags
+from relpipe.stages.evaluate import evaluate
+from relpipe.stages.extract import Extractor
+from relpipe.stages.report import report
+from relpipe.stages.score import score
+from relpipe.stages.train import train
+
+Rows = Frame | pd.DataFrame
+
+
+class Pipeline:
+    """One lake and its config. It uses your active SparkSession, or starts one and leaves it on.
+
+    A DataFrame has the columns that a Parquet file in its place would have.
+    """
+
+    def __init__(
+        self,
+        config: str | Path | Mapping[str, Any] | Config = "relpipe.yaml",
+        overrides: Sequence[str] = (),
+        progress: Progress = SILENT,
+    ) -> None:
+        self.config, self.progress = load_config(config, overrides), progress
+
+    def build_bags(
+        self,
+        corpus: Rows | None = None,
+        triples: Rows | None = None,
+        entities: Rows | None = None,
+        full: bool = False,
+    ) -> Frame:
+        """Gives `bags`. What is not passed comes from the config's files."""
+        with self._stored({"corpus": corpus, "triples": triples, "entities": entities}) as paths:
+            changes: dict[str, Any] = {}
+            if "corpus" in paths:
+                changes["corpus"] = _section(self.config.corpus) | {"paths": paths.pop("corpus")}
+            if paths:
+                changes["kb"] = _section(self.config.kb) | paths
+            build_bags(load_config(self.config.model_dump() | changes), self.progress, full)
+        return self.table("bags")
+
+    def train(self) -> Run:
+        """Its `model_id` is the new model's, and its `counts` hold each epoch's figures."""
+        return train(self.config, self.progress)
+
+    def score(self, corpora: Mapping[str, Rows] | None = None, full: bool = False) -> Frame:
+        """Gives `facts`. Each of `corpora` is a whole corpus, like one under `score.corpora`."""
+        with self._stored(corpora or {}) as paths:
+            values = self.config.model_dump()
+            values["score"]["corpora"] |= {
+                n: Corpus(paths=p).model_dump() for n, p in paths.items()
+            }
+            score(load_config(values), self.progress, full)
+        return self.table("facts")
+
+    def evaluate(self, split: str | None = None, model: str | None = None) -> dict[str, Any]:
+        return evaluate(self.config, split, model, progress=self.progress)
+
+    def report(self, file: str | Path | None = None) -> Path:
+        return report(self.config, Path(file) if file else None)
+
+    def table(self, name: str) -> Frame:
+        """As it is now, whatever later runs write."""
+        if name not in TABLES:
+            raise UserError(f"no table {name}; use {', '.join(TABLES)}")
+        lake = Lake.open(self.config.lake)
+        return read_files(self._spark(), lake, name, lake.files(name)).drop("file_name")
+
+    def sql(self, statement: str) -> pd.DataFrame:
+        """As `relpipe sql` would run it, without Spark."""
+        columns, rows = query(Lake.open(self.config.lake), statement)
+        return pd.DataFrame(list(rows), columns=columns)
+
+    def extractor(self) -> Extractor:
+        """The current model, loaded: call it with raw text. It needs neither Spark nor Ray."""
+        return Extractor(self.config)
+
+    def _spark(self) -> Any:
+        libraries = [] if Lake(self.config.lake).store.is_local else [jars.S3A]
+        return lasting_session(self.config.spark, libraries)
+
+    @contextmanager
+    def _stored(self, given: Mapping[str, Rows | None]) -> Iterator[dict[str, list[str]]]:
+        """As Parquet in the lake for the while, so that they are read and checked as files are."""
+        spark, store = self._spark(), Lake(self.config.lake).store
+        paths: dict[str, list[str]] = {}
+        folder = f"scratch-{secrets.token_hex(4)}"
+        try:
+            for number, (name, rows) in enumerate(given.items()):
+                if rows is not None:
+                    paths[name] = [store.uri(f"{folder}/{number}")]
+                    frame = spark.createDataFrame(rows) if isinstance(rows, pd.DataFrame) else rows
+                    frame.write.parquet(spark_uri(paths[name][0]))
+            yield paths
+        finally:
+            store.remove(folder)
+
+
+def _section(given: Any) -> dict[str, Any]:
+    """Less the format, which was that of its files."""
+    return given.model_dump(exclude={"format"}) if given else {}

@@ -1,0 +1,73 @@
+"""Symmetric, inverse and single-valued relations, and the one way that a fact is written."""
+
+from collections.abc import Mapping
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from relpipe.config import Relation
+from relpipe.errors import UserError
+from relpipe.metrics.traits import Traits
+
+FACT = ["head_id", "relation", "tail_id"]
+_ENOUGH = {"symmetric": 20, "single_valued": 50}  # triples, or heads, to infer from
+_MIRRORED_SHARE = 0.6  # KBs are incomplete, but no one-way relation comes near this.
+_SINGLE_SHARE = 0.98
+
+
+def traits_of(triples: DataFrame, declared: Mapping[str, Relation]) -> Traits:
+    """What the config declares, and for the rest what the KB shows."""
+    mirrors = triples.select(*FACT[::-1], F.lit(1)).toDF(*FACT, "mirrored")
+    by_head = (
+        triples.join(mirrors, FACT, "left")
+        .groupBy("relation", "head_id")
+        .agg(F.count("*").alias("n"), F.count("mirrored").alias("mirrored"))
+    )
+    figures = by_head.groupBy("relation").agg(
+        F.sum("n"), F.sum("mirrored"), F.count("*"), F.count_if(F.col("n") == 1)
+    )
+    inverses = {name: given.inverse for name, given in declared.items() if given.inverse}
+    paired, found = {*inverses, *inverses.values()}, figures.collect()
+    if unknown := sorted(({*declared} | paired) - {row[0] for row in found}):
+        raise UserError(f"relations: the KB has no relation {unknown[0]} to extract")
+    symmetric, single_valued = set(), set()
+    for name, n, mirrored, heads, single in found:
+        given = declared.get(name, Relation())
+        seems_symmetric = n >= _ENOUGH["symmetric"] and mirrored >= _MIRRORED_SHARE * n
+        seems_single = heads >= _ENOUGH["single_valued"] and single >= _SINGLE_SHARE * heads
+        if seems_symmetric and name not in paired if given.symmetric is None else given.symmetric:
+            symmetric.add(name)
+        if seems_single if given.single_valued is None else given.single_valued:
+            single_valued.add(name)
+    return Traits(sorted(symmetric), inverses, sorted(single_valued))
+
+
+def canonical(rows: DataFrame, traits: Traits) -> DataFrame:
+    """Turn the rows that `Traits.canonical` would."""
+    relation = F.col("relation")
+    is_backward = relation.isin(traits.symmetric) & (F.col("head_id") > F.col("tail_id"))
+    return _turned(rows, traits, is_backward | relation.isin(list(traits.inverses.values())))
+
+
+def both_ways(rows: DataFrame, traits: Traits) -> DataFrame:
+    """The rows, and the mirror image of each that has one."""
+    has_mirror = rows.filter(F.col("relation").isin(list(traits.mirrors)))
+    return rows.unionByName(_turned(has_mirror, traits, F.lit(True)))
+
+
+def swapped(rows: DataFrame, where: Column) -> dict[str, Column]:
+    """New values for the columns of the head and the tail."""
+    return {
+        f"{own}_{part}": F.when(where, F.col(f"{other}_{part}")).otherwise(F.col(f"{own}_{part}"))
+        for own, other in (("head", "tail"), ("tail", "head"))
+        for part in ("id", "start", "end")
+        if f"{own}_{part}" in rows.columns
+    }
+
+
+def _turned(rows: DataFrame, traits: Traits, where: Column) -> DataFrame:
+    if not traits.mirrors:
+        return rows
+    mirror = F.create_map(*(F.lit(name) for pair in traits.mirrors.items() for name in pair))
+    relation = F.when(where, mirror[F.col("relation")]).otherwise(F.col("relation"))
+    return rows.withColumns(swapped(rows, where) | {"relation": relation})

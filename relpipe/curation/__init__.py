@@ -1,0 +1,1 @@
+"""What people do to the facts: review, export and purge."""

@@ -1,0 +1,128 @@
+"""Accepted facts in other programs' formats, with their provenance. Each writer gives a count."""
+
+import csv
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pyoxigraph import Literal, NamedNode, Triple
+
+from relpipe.curation.files import as_json, text_file, write_csv
+from relpipe.curation.selection import Fact
+
+DEFAULT_BASE = "urn:relpipe:"
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_LABEL = NamedNode("http://www.w3.org/2000/01/rdf-schema#label")
+_PROV = "http://www.w3.org/ns/prov#"
+_PROVENANCE = {  # with Neo4j's name for each one's type
+    "score": "double",
+    "probability": "double",
+    "in_kb": "boolean",
+    "verdict": "boolean",
+    "conflict": "string",
+    "n_docs": "long",
+    "model_id": "string",
+    "first_run_id": "string",
+}
+_OF_BEST_SENTENCE = ("sentence", "corpus", "doc_id", "url")
+
+
+def to_csv(facts: Iterable[Fact], file: Path, base: str) -> int:
+    columns = ["head_id", "head_name", "relation", "tail_id", "tail_name", *_PROVENANCE]
+    rows = ([*map(f.get, columns), *map(f["evidence"][0].get, _OF_BEST_SENTENCE)] for f in facts)
+    with text_file(file) as stream:
+        return write_csv(stream, [*columns, *_OF_BEST_SENTENCE], rows)
+
+
+def to_json_lines(rows: Iterable[dict[str, Any]], file: Path, base: str = "") -> int:
+    with text_file(file) as stream:
+        return sum(bool(stream.write(_one_line(as_json(row)) + "\n")) for row in rows)
+
+
+def to_n_triples(facts: Iterable[Fact], file: Path, base: str) -> int:
+    written, labelled = 0, set[NamedNode]()
+    with text_file(file) as stream:
+        for fact in facts:
+            stream.writelines(f"{triple} .\n" for triple in _triples(fact, base, labelled))
+            written += 1
+    return written
+
+
+def to_neo4j(facts: Iterable[Fact], folder: Path, base: str) -> int:
+    """For `neo4j-admin database import`. Its cells are data to load, so none gets an apostrophe."""
+    written, seen = 0, set[str]()
+    with (
+        text_file(folder / "nodes.csv") as first,
+        text_file(folder / "relationships.csv") as second,
+    ):
+        nodes, edges = (csv.writer(stream, quoting=csv.QUOTE_MINIMAL) for stream in (first, second))
+        nodes.writerow(["id:ID", "name", ":LABEL"])
+        typed = [f"{name}:{kind}" for name, kind in _PROVENANCE.items()]
+        edges.writerow([":START_ID", ":END_ID", ":TYPE", *typed, *_OF_BEST_SENTENCE])
+        for fact in facts:
+            for role in ("head", "tail"):
+                if fact[f"{role}_id"] not in seen:
+                    seen.add(fact[f"{role}_id"])
+                    nodes.writerow([fact[f"{role}_id"], _neo4j(fact[f"{role}_name"]), "Entity"])
+            values = [*map(fact.get, _PROVENANCE), *map(fact["evidence"][0].get, _OF_BEST_SENTENCE)]
+            edges.writerow(
+                [fact["head_id"], fact["tail_id"], fact["relation"], *map(_neo4j, values)]
+            )
+            written += 1
+    return written
+
+
+WRITERS: dict[str, Callable[[Iterable[Fact], Path, str], int]] = {
+    "csv": to_csv,
+    "jsonl": to_json_lines,
+    "ntriples": to_n_triples,
+    "neo4j": to_neo4j,
+}
+
+
+def _triples(fact: Fact, base: str, labelled: set[NamedNode]) -> Iterator[Triple]:
+    """The fact, its entities' names, and a reified statement that carries the provenance."""
+    head, tail = (_node(fact[f"{role}_id"], f"{base}entity/") for role in ("head", "tail"))
+    stated = Triple(head, _node(fact["relation"], f"{base}relation/"), tail)
+    yield stated
+    for node, name in ((head, fact["head_name"]), (tail, fact["tail_name"])):
+        if node not in labelled:
+            labelled.add(node)
+            yield Triple(node, _LABEL, Literal(name))
+    statement = NamedNode(f"{base}fact/{hashlib.sha256(str(stated).encode()).hexdigest()[:20]}")
+    yield Triple(statement, NamedNode(f"{_RDF}type"), NamedNode(f"{_RDF}Statement"))
+    for part in ("subject", "predicate", "object"):
+        yield Triple(statement, NamedNode(_RDF + part), getattr(stated, part))
+    for name in _PROVENANCE:
+        if fact[name] is not None:
+            yield Triple(statement, NamedNode(DEFAULT_BASE + name), Literal(fact[name]))
+    for evidence in fact["evidence"]:
+        name = f"{evidence['corpus']}/{evidence['doc_id']}"
+        document = _node(evidence["url"] or name, f"{base}document/")
+        yield Triple(statement, NamedNode(f"{_PROV}wasDerivedFrom"), document)
+        yield Triple(statement, NamedNode(f"{DEFAULT_BASE}sentence"), Literal(evidence["sentence"]))
+
+
+def _node(name: str, prefix: str) -> NamedNode:
+    """An id that is an address stays as it is."""
+    if re.match(r"https?://|urn:", name):
+        try:
+            return NamedNode(name)
+        except ValueError:
+            pass
+    return NamedNode(prefix + quote(name, safe=""))
+
+
+def _neo4j(value: Any) -> Any:
+    """Its importer refuses a line break in a field unless it is told to expect them."""
+    if isinstance(value, bool):
+        return as_json(value)
+    return " ".join(value.splitlines()) if isinstance(value, str) else value
+
+
+def _one_line(json: str) -> str:
+    """Some readers break lines at these too."""
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json)

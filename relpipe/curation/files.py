@@ -1,0 +1,56 @@
+"""Writing files for other programs."""
+
+import csv
+import json
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, Any
+
+from relpipe.errors import UserError
+from relpipe.formats.cells import defused
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A path to write to. `file` appears, or changes, only if the writing ends well."""
+    partial = file.with_name(f".{secrets.token_hex(4)}-{file.name}")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"{file} cannot be written: {error.strerror}") from None
+
+
+@contextmanager
+def text_file(file: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    with replacing(file) as partial, partial.open("w", encoding=encoding, newline="") as stream:
+        yield stream
+
+
+def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> int:
+    """Safe to open in a spreadsheet program. Gives the number of rows."""
+    writer, written = csv.writer(stream, lineterminator="\n"), 0
+    writer.writerow(map(defused, columns))
+    for row in rows:
+        writer.writerow(map(_cell, row))
+        written += 1
+    return written
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(
+        value, ensure_ascii=False, default=lambda v: float(v) if isinstance(v, Decimal) else str(v)
+    )
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return defused(value.replace("\r\n", "\n").replace("\r", "\n"))
+    return as_json(value) if isinstance(value, bool | list | dict) else value

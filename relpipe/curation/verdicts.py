@@ -1,0 +1,27 @@
+"""Reading reviewers' verdicts. A slip would overrule the model, so any one stops the import."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from relpipe.errors import UserError
+from relpipe.formats.files import find_files
+from relpipe.formats.readers import read_file
+from relpipe.formats.records import Reject, Verdict
+
+
+def read_verdicts(paths: Sequence[str]) -> list[dict[str, Any]]:
+    """One for each fact that has any, with its `source` and `line`."""
+    found: dict[tuple[str, str, str], dict[str, Any]] = {}
+    for file in find_files(paths, "review import"):
+        for row in read_file(file, Verdict):
+            if isinstance(row, Reject):
+                raise UserError(f"{file.source} line {row.line}: {row.reason}")
+            first = found.setdefault(row[1:4], row._asdict() | {"source": file.source})
+            if first["verdict"] != row.verdict:
+                raise UserError(
+                    f"{file.source} line {row.line}: {first['source']} line {first['line']} "
+                    "gives this fact the opposite verdict"
+                )
+    if not found:
+        raise UserError(f"{paths[0]} holds no verdict; write yes or no in the column verdict")
+    return list(found.values())

@@ -1,0 +1,103 @@
+"""Putting JARs on the class path of a JVM that is already running.
+
+Under `spark-submit` it is too late for `spark.jars.packages`, so every entry point does this.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import urllib.request
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from relpipe.errors import UserError
+from relpipe.progress import Progress
+
+_MAVEN_CENTRAL = "https://repo1.maven.org/maven2"
+_LOADED_PROPERTY = "relpipe.jars"
+
+
+class Library(NamedTuple):
+    name: str
+    class_file: str  # one that shows whether the JVM has the library
+    sha256: dict[str, str]  # of each JAR, by its Maven folder
+
+
+DELTA = Library(
+    "Delta Lake",
+    "io/delta/sql/DeltaSparkSessionExtension.class",
+    {
+        "io/delta/delta-spark_4.0_2.13/4.4.1": (
+            "d0766b4b0ace348dca7a5851418767e1eea170c7303c4771cda2934f49627ce8"
+        ),
+        "io/delta/delta-storage/4.4.1": (
+            "f585818d646cb3625b305270ec24f3e6f0b6ea63ed9bac1ae8f340f8faaeae8f"
+        ),
+    },
+)
+S3A = Library(
+    "Hadoop's S3 connector (550 MB)",
+    "org/apache/hadoop/fs/s3a/S3AFileSystem.class",
+    {
+        "org/apache/hadoop/hadoop-aws/3.4.1": (
+            "01334a07e179cae2b7e251f24857f11e3759108c9d6a79dcbe362a4295227da2"
+        ),
+        "software/amazon/awssdk/bundle/2.24.6": (
+            "890bf9f2a80488f7a8aa8277d64d13a9ea3a3cdff8607ef3b63a878d8b467b41"
+        ),
+    },
+)
+
+
+def load(
+    jvm: Any, libraries: Sequence[Library], own_jars: Sequence[str], progress: Progress
+) -> list[str]:
+    """Load what the JVM lacks, and give the JARs that executors then need too."""
+    loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
+    # The JVM outlives a session, but a later session's executors start afresh.
+    loaded = jvm.java.lang.System.getProperty(_LOADED_PROPERTY, "").split()
+
+    def add(jars: Sequence[Path]) -> None:
+        for jar in jars:
+            if not jar.is_file():
+                raise UserError(f"spark.jars: no file at {jar}")
+            if jar.as_uri() not in loaded:
+                loader.addURL(jvm.java.io.File(str(jar)).toURI().toURL())
+                loaded.append(jar.as_uri())
+
+    add([Path(jar) for jar in own_jars])
+    for library in libraries:
+        if not loader.getResource(library.class_file):
+            add(fetch(library, progress))
+    jvm.java.lang.System.setProperty(_LOADED_PROPERTY, " ".join(loaded))
+    return loaded
+
+
+def fetch(library: Library, progress: Progress) -> list[Path]:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "relpipe" / "jars"
+    jars = {at: cache / f"{'-'.join(at.split('/')[-2:])}.jar" for at in library.sha256}
+    missing = [folder for folder, jar in jars.items() if not jar.exists()]
+    if missing:
+        progress.note(f"Fetching {library.name} from Maven Central into {cache}, once")
+    for folder in missing:
+        url = f"{_MAVEN_CENTRAL}/{folder}/{jars[folder].name}"
+        _download(url, library.sha256[folder], jars[folder])
+    return list(jars.values())
+
+
+def _download(url: str, sha256: str, jar: Path) -> None:
+    try:
+        jar.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=jar.parent) as folder:
+            partial = Path(folder, jar.name)
+            with urllib.request.urlopen(url, timeout=120) as response, partial.open("w+b") as file:
+                shutil.copyfileobj(response, file)
+                file.seek(0)
+                if hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                    raise OSError("its checksum is wrong")
+            partial.replace(jar)
+    except OSError as error:
+        advice = "if this machine is offline, list your copy under spark.jars"
+        raise UserError(f"{url} could not be fetched ({error}); {advice}") from None

@@ -1,0 +1,50 @@
+"""Which relations are symmetric, inverse or single-valued."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+Fact = tuple[str, str, str]
+"""Head, relation, tail."""
+
+
+class Traits(NamedTuple):
+    symmetric: list[str]
+    inverses: dict[str, str]  # from the name that facts go by
+    single_valued: list[str]
+
+    @classmethod
+    def of(cls, metrics: Sequence[Mapping[str, Any]]) -> "Traits":
+        """From the rows of `relation_metrics`."""
+        single = [
+            name
+            for row in metrics
+            for name, column in (
+                (row["relation"], "single_valued"),
+                (row["inverse"], "inverse_single_valued"),
+            )
+            if row[column]
+        ]
+        return cls(
+            [row["relation"] for row in metrics if row["symmetric"]],
+            {row["relation"]: row["inverse"] for row in metrics if row["inverse"]},
+            single,
+        )
+
+    @property
+    def mirrors(self) -> dict[str, str]:
+        """What each relation is called from the tail's side, if anything."""
+        backward = {other: name for name, other in self.inverses.items()}
+        return {name: name for name in self.symmetric} | self.inverses | backward
+
+    def both_ways(self, fact: Fact) -> list[Fact]:
+        head, relation, tail = fact
+        mirror = self.mirrors.get(relation)
+        return [fact, (tail, mirror, head)] if mirror else [fact]
+
+    def canonical(self, fact: Fact) -> Fact:
+        """A symmetric fact starts with the lower id, and an inverse goes by its partner's name."""
+        head, relation, tail = fact
+        is_backward = relation in self.symmetric and head > tail
+        return (
+            self.both_ways(fact)[-1] if is_backward or relation in self.inverses.values() else fact
+        )

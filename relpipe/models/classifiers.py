@@ -1,0 +1,63 @@
+"""From a sentence's vector to its one label. In a corpus, a pair is its most confident sentence."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from relpipe.models.aggregators import BestSentence, Statistics, Targets
+from relpipe.models.presets import Settings
+
+_SHARPNESS = 10  # Distances between unit vectors are too close together to read as logits.
+
+
+class Softmax(BestSentence):
+    """Cross-entropy, against a teacher's probabilities as well as against one label."""
+
+    def __init__(self, dim: int, n_relations: int, settings: Settings) -> None:
+        super().__init__(dim, n_relations)
+        self.settings = settings
+
+    def class_vectors(self) -> Tensor:
+        return F.normalize(self.classifier.weight, dim=1)  # [classes, dim]
+
+    def loss(self, rows: Statistics, targets: Targets) -> Tensor:
+        return F.cross_entropy(
+            rows.values[:, 0],
+            _with_na(targets.labels),
+            label_smoothing=self.settings.label_smoothing,
+            reduction="sum",
+        )
+
+
+class Margin(Softmax):
+    """Wang et al. 2016: the nearest class embedding wins, and is pushed away from its rival."""
+
+    def __init__(self, dim: int, n_relations: int, settings: Settings) -> None:
+        super().__init__(dim, n_relations, settings)
+        self.classifier.bias.requires_grad_(False)
+
+    def statistics(self, encoded: Tensor) -> Statistics:
+        if self.settings.similarity == "distance":
+            cosines = F.normalize(encoded, dim=1) @ self.class_vectors().T
+            nearness = -(2 - 2 * cosines).clamp(min=1e-8).sqrt()
+        else:
+            nearness = encoded @ self.classifier.weight.T
+        return Statistics(encoded[:, :0], (_SHARPNESS * nearness).log_softmax(1)[:, None])
+
+    def loss(self, rows: Statistics, targets: Targets) -> Tensor:
+        nearness = rows.values[:, 0] / _SHARPNESS  # but for a constant, which the margin cancels
+        label = _with_na(targets.labels).argmax(1, keepdim=True)
+        if self.settings.rival == "nearest":
+            rival = nearness.scatter(1, label, -torch.inf).amax(1)
+        else:
+            rival = nearness.scatter(1, label, torch.inf).amin(1)
+        losses = 1 + rival - nearness.gather(1, label)[:, 0]
+        # Distances are bounded, but inner products would grow for ever.
+        return (losses if self.settings.similarity == "distance" else losses.relu()).sum()
+
+
+def _with_na(labels: Tensor) -> Tensor:
+    return torch.cat([(1 - labels.sum(1, keepdim=True)).clamp(min=0), labels], dim=1)
+
+
+CLASSIFIERS = {"softmax": Softmax, "margin": Margin}

@@ -1,0 +1,125 @@
+"""The report: one HTML page that needs nothing else."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from relpipe.curation.selection import facts_with_evidence, pieces
+from relpipe.lake import history
+from relpipe.lake.query import query, records
+from relpipe.lake.tables import Lake
+from relpipe.lake.transaction import remembered
+from relpipe.metrics import headline
+from relpipe.metrics.traits import Traits
+from relpipe.report import charts
+from relpipe.report.funnel import funnel
+
+_TOP_FACTS = """
+SELECT * FROM (
+  SELECT *, row_number() OVER (PARTITION BY relation, in_kb
+                               ORDER BY accepted DESC, score DESC, head_id, tail_id) AS place
+  FROM facts)
+ORDER BY in_kb, accepted DESC, place, score DESC LIMIT {limit}
+"""
+_RELATIONS = """
+SELECT * FROM relation_metrics LEFT JOIN (
+  SELECT relation, count(*) AS facts, count(*) FILTER (WHERE accepted) AS accepted,
+         count(*) FILTER (WHERE accepted AND NOT in_kb) AS new,
+         count(*) FILTER (WHERE accepted AND conflict IS NOT NULL) AS conflicts
+  FROM facts GROUP BY relation) USING (relation)
+ORDER BY new DESC NULLS LAST, relation
+"""
+_VALIDATION = """
+SELECT probability, in_kb FROM facts JOIN (
+  SELECT head_id, tail_id FROM bags WHERE split = 'valid'
+  UNION SELECT tail_id, head_id FROM bags WHERE split = 'valid') USING (head_id, tail_id)
+WHERE NOT seen_in_training ORDER BY probability DESC, head_id, tail_id
+"""
+_FACTS_PER_BIN = 30
+
+
+def render(lake: Lake, n_facts: int) -> str:
+    memory, relations = remembered(lake), records(lake, _RELATIONS)
+    model_id = memory["candidates"]["model_id"]
+    order = "in_kb, accepted DESC, probability DESC"
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.filters |= {
+        "n": lambda count: f"{count or 0:,}",
+        "share": lambda share: "–" if share is None else f"{share:.0%}",
+        "pieces": pieces,
+    }
+    return templates.get_template("report.html").render(
+        made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        model_id=model_id,
+        precision=memory["facts"]["settings"]["precision"],
+        corpora=sorted({file.partition or "" for file in lake.files("documents")}),
+        funnel=funnel(lake),
+        relations=relations,
+        totals={
+            key: sum(row[key] or 0 for row in relations) for key in ("new", "accepted", "conflicts")
+        },
+        charts=_validation_charts(lake, relations)
+        + _training_charts(history.epochs_of(lake, model_id)),
+        size=(charts.WIDTH, charts.HEIGHT),
+        facts=list(facts_with_evidence(lake, _TOP_FACTS.format(limit=int(n_facts)), order)),
+    )
+
+
+def _validation_charts(lake: Lake, relations: list[dict[str, Any]]) -> list[charts.Chart]:
+    probability, in_kb = np.array(list(query(lake, _VALIDATION).rows), float).reshape(-1, 2).T
+    if not in_kb.any():
+        return []
+    labelled = "SELECT head_id, unnest(labels), tail_id FROM bags WHERE split = 'valid'"
+    n_true = len(set(map(Traits.of(relations).canonical, query(lake, labelled).rows)))
+    hits, n_bins = np.cumsum(in_kb), int(np.clip(len(in_kb) // _FACTS_PER_BIN, 1, 10))
+    bins = np.array_split(np.arange(len(in_kb))[::-1], n_bins)
+    return [
+        charts.chart(
+            "Precision and recall",
+            "Recall",
+            f"Against {n_true:,} KB facts on validation pairs. What the KB lacks counts as wrong.",
+            hits / max(n_true, hits[-1]),
+            hits / np.arange(1, len(hits) + 1),
+            shares=True,
+        ),
+        charts.chart(
+            "Calibration",
+            "Probability",
+            f"The share in the KB, of the {len(in_kb):,} validation facts that it was fitted to.",
+            [probability[some].mean() for some in bins],
+            [in_kb[some].mean() for some in bins],
+            shares=True,
+            has_diagonal=True,
+        ),
+    ]
+
+
+def _training_charts(epochs: list[dict[str, Any]]) -> list[charts.Chart]:
+    if not epochs:
+        return []
+    numbers = [epoch["epoch"] for epoch in epochs]
+    drawn = [
+        charts.chart(
+            "Training loss",
+            "Epoch",
+            "The mean over the epoch's bags.",
+            numbers,
+            [e["loss"] for e in epochs],
+        )
+    ]
+    name, last = headline(epochs[-1])
+    if last is not None:
+        quality = [headline(epoch)[1] or 0 for epoch in epochs]
+        drawn.append(
+            charts.chart(f"Validation {name}", "Epoch", "The best epoch is kept.", numbers, quality)
+        )
+    return drawn

@@ -1,0 +1,73 @@
+"""Labelling sentences whose pair is already marked, with a sentence model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from relpipe.bags.dataset import reject_long
+from relpipe.bags.inputs import account, read_input, rejects, usable
+from relpipe.bags.labelled import with_ids
+from relpipe.bags.labelling import SPANS
+from relpipe.bags.storing import reject_purged
+from relpipe.config import DATASET_CORPUS, Config, Corpus
+from relpipe.errors import UserError
+from relpipe.formats.files import find_files, stamps
+from relpipe.formats.records import Marked
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.lake.store import fingerprint
+from relpipe.models.featuriser import MarkedText
+from relpipe.scoring.executor_model import ExecutorModel
+
+
+def update_predictions(
+    tables: SparkTables, model_id: str, marked: Mapping[str, Corpus], config: Config, full: bool
+) -> None:
+    """Label the dataset's test split and each of `marked`, unless this model already has."""
+    for name, source in ({DATASET_CORPUS: None} | dict(marked)).items():
+        key = f"predictions.{name}"
+        files = find_files(source.paths, f"corpus {name}") if source else []
+        stored = tables.changes.signature("purged" if source else "examples")
+        recipe = fingerprint(model_id, source, stamps(files), stored)
+        if not full and tables.memory.get(key) == recipe:
+            continue
+        with tables.step(f"Labelling {name}") as spark:
+            model = ExecutorModel.of(spark, tables.lake, model_id)
+            if model.card.settings.kind != "sentences":
+                raise UserError(f"{model_id} is no model of sentences; run `relpipe train`")
+            if source:
+                rows = reject_long(read_input(spark, files, Marked, source.format))
+                rows = tables.keep(reject_purged(with_ids(rows), tables, name, F.col("id")))
+                counts = account(rows, f"corpus {name}", config.max_reject_share)
+                tables.run.counts[f"corpus.{name}"] = {"sentences": counts}
+                tables.replace("rejects", rejects(rows, f"corpus.{name}"), f"corpus.{name}")
+                sentences = usable(rows)
+            else:
+                sentences = tables.read("examples", "test").select("id", F.inline("sentences"))
+            labelled = predict(sentences, model).withColumn("corpus", F.lit(name))
+            tables.replace("predictions", labelled, name)
+        tables.memory[key] = recipe
+    tables.run.counts["predictions"] = sum(f.rows for f in tables.changes.files("predictions"))
+
+
+def predict(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
+    """Add `relation` and `score` to rows that have `text` and the two spans."""
+    classes = np.array(model.card.classes)
+
+    @F.pandas_udf("relation string, score double")  # type: ignore[call-overload]
+    def classify(texts: pd.Series, spans: pd.DataFrame) -> pd.DataFrame:
+        loaded = model.on_task_device()
+        text = MarkedText(texts.tolist(), np.arange(len(texts)), spans.to_numpy())
+        probabilities = loaded.classify(loaded.featuriser(text))
+        best = probabilities.max(1).astype(float).round(6)
+        return pd.DataFrame({"relation": classes[probabilities.argmax(1)], "score": best})
+
+    cores = sentences.sparkSession.sparkContext.defaultParallelism
+    return (
+        sentences.repartition(cores)
+        .withColumn("answer", classify("text", F.struct(*SPANS)))
+        .select("id", F.col("text").alias("sentence"), *SPANS, "answer.*")
+        .withColumn("model_id", F.lit(model.card.model_id))
+    )

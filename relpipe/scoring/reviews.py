@@ -1,0 +1,57 @@
+"""Adding verdicts to `reviews`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyspark.sql import functions as F
+
+from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
+from relpipe.config import Config
+from relpipe.errors import UserError
+from relpipe.lake.spark_tables import SparkTables
+
+_COLUMNS = (
+    "head_id string, relation string, tail_id string, verdict boolean, note string, "
+    "source string, line long"
+)
+
+
+def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config: Config) -> None:
+    """A fact's new verdict replaces its old one. The same verdict again changes nothing."""
+    traits = traits_of(tables.read("triples"), config.relations)
+    given = canonical(tables.spark.createDataFrame(verdicts, _COLUMNS), traits)
+    old = canonical(tables.read("reviews"), traits)
+    # A fact may have been withdrawn while it was under review.
+    past = tables.read("fact_changes").select(
+        *FACT, "changed_at", F.coalesce("score_after", "score_before")
+    )
+    scores = (
+        tables.read("facts").select(*FACT, F.current_timestamp().alias("at"), "score").union(past)
+    )
+    scores = canonical(scores, traits).groupBy(FACT).agg(F.max_by("score", "at").alias("score"))
+    given = tables.keep(given.join(scores, FACT, "left"))
+
+    known = both_ways(tables.read("triples"), traits)
+    unknown = given.filter("score IS NULL").join(known, FACT, "anti").join(old, FACT, "anti")
+    if row := unknown.orderBy("source", "line").head():
+        raise UserError(
+            f"{row.source} line {row.line}: the lake has never had the fact {row.head_id}, "
+            f"{row.relation}, {row.tail_id}; was an id changed?"
+        )
+    sides = given.groupBy(FACT).agg(
+        F.count_distinct("verdict").alias("n"), F.max(F.struct("source", "line")).alias("at")
+    )
+    if row := sides.filter("n > 1").head():
+        raise UserError(
+            f"{row.at.source} line {row.at.line}: its mirror image has the opposite verdict"
+        )
+
+    said = F.struct("verdict", "note").alias("said")
+    new = (
+        given.dropDuplicates(FACT)
+        .withColumn("said", said)
+        .join(old.select(*FACT, said), [*FACT, "said"], "anti")
+    )
+    new = tables.keep(new.withColumn("reviewed_at", F.lit(tables.run.started_at)))
+    tables.run.counts["verdicts"] = {"read": len(verdicts), "new": new.count()}
+    tables.replace("reviews", old.join(new, FACT, "anti").unionByName(new, True).coalesce(1))

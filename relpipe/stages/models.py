@@ -1,0 +1,43 @@
+"""Models: listing them, and choosing the one that `score` uses."""
+
+import json
+from typing import Any
+
+from relpipe.config import Config
+from relpipe.lake import registry
+from relpipe.lake.tables import Lake
+from relpipe.lake.transaction import remembered
+from relpipe.metrics import headline
+
+
+def list_models(config: Config) -> list[dict[str, Any]]:
+    """Newest first. Each was validated on the split as it was then."""
+    lake, rows = Lake.open(config.lake), []
+    scored = remembered(lake).get("candidates", {}).get("model_id")
+    for model_id in reversed(registry.model_ids(lake)):
+        card = json.loads(lake.store.read(f"models/{model_id}/{registry.CARD_FILE}") or "")
+        figure, value = headline(card["validation"])
+        rows.append(
+            {
+                "model_id": model_id,
+                "current": model_id == registry.current(lake),
+                "in_facts": model_id == scored,
+                "figure": figure,
+                "validation": value,
+                "epoch": card["validation"]["epoch"],
+                "examples_version": card["examples_version"],
+            }
+        )
+    return rows
+
+
+def promote(config: Config, model: str) -> str:
+    """Make current the model with this id, or the newest of this preset, and give its id."""
+    lake = Lake.open(config.lake)
+    model_id = registry.resolve(lake, model)
+    registry.promote(lake, model_id)
+    return model_id
+
+
+def roll_back(config: Config) -> str:
+    return registry.roll_back(Lake.open(config.lake))

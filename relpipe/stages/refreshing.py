@@ -1,0 +1,34 @@
+"""Carrying a change to the stored sentences or reviews through to the examples and the facts."""
+
+from relpipe.bags.examples import update_bags
+from relpipe.bags.importing import store_labelled
+from relpipe.bags.labelled import still_stored
+from relpipe.bags.labelling import PAIR
+from relpipe.config import DATASET_CORPUS, Config, Score
+from relpipe.lake import history
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.scoring.candidates import update_candidates
+from relpipe.scoring.publishing import update_facts
+
+
+def refresh(tables: SparkTables, config: Config) -> None:
+    """No input is read, and the facts keep the model and settings that they were scored with."""
+    notes = tables.lake.notes("examples", tables.lake.version("examples"))
+    notes.pop("run_id", None)
+    if notes.get("kind") == "sentences":
+        examples = still_stored(tables.read("examples"), tables.read("sentences", DATASET_CORPUS))
+        store_labelled(tables, examples, notes)
+    elif notes:
+        is_given = notes["corpus"] == DATASET_CORPUS
+        splits = tables.read("bags").select(*PAIR, "split") if is_given else None
+        update_bags(tables, notes, config, splits)
+
+    scored = history.runs(tables.lake, "stage = 'score' AND status = 'succeeded'")
+    if model_id := tables.memory.get("candidates", {}).get("model_id") or (
+        scored and scored[0]["model_id"]
+    ):
+        if settings := tables.memory.get("facts", {}).get("settings"):
+            config = config.model_copy(update={"score": Score(**settings)})
+        tables.run.model_id = model_id
+        update_candidates(tables, model_id, config)
+        update_facts(tables, model_id, config)

@@ -1,0 +1,45 @@
+"""Review: facts ─► a spreadsheet ─► verdicts ─► facts, calibration and the next training."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from relpipe.config import Config
+from relpipe.curation.review_sheet import facts_to_review, write_sheet
+from relpipe.curation.selection import require_scored
+from relpipe.curation.verdicts import read_verdicts
+from relpipe.errors import UserError
+from relpipe.lake.runs import Run
+from relpipe.lake.tables import Lake
+from relpipe.progress import SILENT, Progress
+
+MAX_FACTS = 100_000
+
+
+def export_review(config: Config, file: Path, limit: int = 200) -> int:
+    """Write the facts most worth a look to an .xlsx or .csv file, and give their number."""
+    if file.suffix.lower() not in (".xlsx", ".csv"):
+        raise UserError(f"{file}: the name must end with .xlsx or .csv")
+    if file.exists():
+        raise UserError(f"{file} exists, and may hold verdicts; import or delete it first")
+    if not 1 <= limit <= MAX_FACTS:
+        raise UserError(f"--limit must be from 1 to {MAX_FACTS:,}")
+    lake = Lake.upgraded(config.lake)
+    require_scored(lake)
+    facts = facts_to_review(lake, limit)
+    write_sheet(facts, file)
+    return len(facts)
+
+
+def import_review(config: Config, paths: Sequence[str], progress: Progress = SILENT) -> Run:
+    """Store the verdicts, and carry them through to `facts` and `examples` at once."""
+    verdicts, lake = read_verdicts(paths), Lake.upgraded(config.lake)
+    # Imported here, so that an export or a slip in the file does not wait for Spark and torch.
+    from relpipe.scoring.reviews import add_reviews
+    from relpipe.stages.refreshing import refresh
+    from relpipe.stages.writing import writing
+
+    with writing(lake, "review", config, progress) as tables:
+        with tables.step("Storing the verdicts"):
+            add_reviews(tables, verdicts, config)
+        refresh(tables, config)
+    return tables.run

@@ -1,0 +1,30 @@
+"""What every stage that changes tables runs inside: the lock, a run, a transaction and Spark."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from relpipe.config import Config
+from relpipe.engines import jars
+from relpipe.engines.spark import Session, spark_session
+from relpipe.lake.runs import recorded_run
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.lake.tables import Lake
+from relpipe.lake.transaction import transaction
+from relpipe.progress import Progress
+
+
+@contextmanager
+def writing(lake: Lake, stage: str, config: Config, progress: Progress) -> Iterator[SparkTables]:
+    """If the body raises, no table changes."""
+    with (
+        lake.writing() as confirm,
+        recorded_run(lake, stage, config, progress) as run,
+        transaction(run, confirm) as changes,
+        ExitStack() as engines,
+    ):
+
+        def start() -> Session:
+            libraries = [] if lake.store.is_local else [jars.S3A]
+            return engines.enter_context(spark_session(config.spark, progress, libraries))
+
+        yield SparkTables(changes, start)

@@ -1,0 +1,35 @@
+"""Whether a new model should take the current one's place."""
+
+from typing import Any
+
+from relpipe.errors import UserError
+from relpipe.lake import registry
+from relpipe.models.model import Model, best_device
+from relpipe.training.examples import Examples
+from relpipe.training.held_out import HeldOut
+from relpipe.training.sentence_evaluation import Answers
+from relpipe.training.validation import MIN_POSITIVES
+
+
+def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] | None:
+    """Both models' figures on the validation data that neither trained on, if there is enough."""
+    folders = [registry.model_folder(examples.lake, name) for name in (challenger, holder)]
+    models = [Model.load(folder).to(best_device()) for folder in folders]
+    if len({model.card.settings.kind for model in models}) > 1:
+        return None
+    try:
+        if models[0].card.settings.kind == "sentences":
+            answers = [Answers.of(model, examples, "valid") for model in models]
+            n_positive = sum(label != models[0].card.na_label for label in answers[0].truth)
+            figures = [each.figures()["macro_f1"] for each in answers]
+        else:
+            held_out = HeldOut(
+                examples, "valid", [f / registry.TRAINED_PAIRS_FILE for f in folders]
+            )
+            n_positive = held_out.truth.labels.any(1).sum()
+            figures = [held_out.ranking(held_out.scores(model)).auc() for model in models]
+    except UserError:  # The split is empty.
+        return None
+    if n_positive < MIN_POSITIVES:
+        return None
+    return {"against": holder, "own": figures[0], "theirs": figures[1]}

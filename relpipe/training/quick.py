@@ -1,0 +1,26 @@
+"""Training a small auxiliary model in this process, on bags that fit in memory."""
+
+import numpy as np
+import torch
+
+from relpipe.models.batch import Bags
+from relpipe.models.model import Model
+from relpipe.models.presets import Settings
+from relpipe.training.step import Stepper
+
+
+def trained_quickly(like: Model, settings: Settings, bags: Bags) -> Model:
+    """A new network over the word vectors of `like`, which stay as they are. Its seed is fixed."""
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    changes = {"word_dim": like.words.shape[1], "word_learning_rate": 0}
+    settings = settings.model_copy(update=changes)
+    card = like.card.model_copy(update={"settings": settings, "gate_threshold": 0})
+    model = Model.untrained(card, like.featuriser, like.words).to(like.words.device)
+    steps = max(50, len(bags.labels) // settings.batch_size) * settings.epochs
+    step = Stepper(model, steps)
+    model.network.train()
+    for _ in range(steps):
+        step(bags.take(random.integers(len(bags.labels), size=settings.batch_size)), random)
+    model.network.eval()
+    return model

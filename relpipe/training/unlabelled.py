@@ -1,0 +1,100 @@
+"""Choosing the sentences of a corpus that are worth a slow teacher's time.
+
+Nearly every pair in running text has no relation, so a quickly trained student picks out the rest.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from relpipe.config import Config
+from relpipe.errors import UserError
+from relpipe.formats.batches import FATAL, read_batches
+from relpipe.formats.files import find_files
+from relpipe.formats.records import Document
+from relpipe.models.batch import Bags
+from relpipe.models.featuriser import MarkedText
+from relpipe.models.model import Model
+from relpipe.text.align import align, marked_pairs
+from relpipe.text.name_index import open_index
+from relpipe.training.examples import Examples, class_numbers, marked_text
+from relpipe.training.quick import trained_quickly
+
+_CANDIDATES_PER_CHOICE = 30
+_SCOUT_EPOCHS = 4
+_USUAL = 0.9  # Candidates are no longer, nor further apart, than this share of labelled sentences.
+
+
+def choose_unlabelled(
+    examples: Examples, labelled: Bags, student: Model, config: Config
+) -> tuple[list[str], np.ndarray]:
+    """Sentences and their spans, with about the labelled set's mix of classes."""
+    wanted = student.card.settings.unlabelled_sentences
+    settings = student.card.settings.model_copy(update={"epochs": _SCOUT_EPOCHS, "adversarial": 0})
+    scout = trained_quickly(student, settings, labelled)
+    texts, spans, guesses = [], [], []
+    for text in _candidates(examples, student, config):
+        texts += [text.texts[sentence] for sentence in text.sentence]
+        spans.append(text.spans)
+        guesses.append(scout.classify(scout.featuriser(text)))
+        if len(texts) >= _CANDIDATES_PER_CHOICE * wanted:
+            break
+    if not texts:
+        raise UserError("model.unlabelled: no sentence names two entities that relpipe knows")
+    shares = np.bincount(class_numbers(labelled.labels)) / len(labelled.labels)
+    chosen = _balanced(np.concatenate(guesses), shares, wanted)
+    return [texts[row] for row in chosen], np.concatenate(spans)[chosen]
+
+
+def _balanced(guesses: np.ndarray, shares: np.ndarray, wanted: int) -> np.ndarray:
+    """Each class draws its share, favouring its likely rows. Many turn out NA, so NA draws none."""
+    random, is_chosen = np.random.default_rng(0), np.zeros(len(guesses), bool)
+    for column, share in enumerate(shares[1:] / shares[1:].sum(), 1):
+        keys = 3 * np.log(guesses[:, column] + 1e-9) + random.gumbel(size=len(guesses))
+        is_chosen[np.argsort(np.where(is_chosen, np.inf, -keys))[: round(share * wanted)]] = True
+    return np.flatnonzero(is_chosen)
+
+
+def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[MarkedText]:
+    corpus = config.model.unlabelled
+    assert corpus
+    index = open_index(str(examples.lake.store.local(f"indexes/{student.card.name_index}")))
+    labelled = marked_text(next(examples.batches("train", size=8192)))
+    max_length, max_gap = (np.quantile(sizes, _USUAL) for sizes in _sizes(labelled))
+    seen = {  # Held-out sentences stay unread, even without their labels.
+        _letters(text)
+        for split in ("valid", "test")
+        for batch in examples.batches(split)
+        for text in marked_text(batch).texts
+    }
+    files = find_files(corpus.paths, "model.unlabelled.paths", corpus.columns)
+    for documents in read_batches(files, Document, corpus.format):
+        _refuse_unreadable(documents)
+        rows = align(documents, index, config.bags, config.linker.ner)[1].flatten()
+        text = MarkedText(*marked_pairs(rows)[:3])
+        keys = [_letters(each) for each in text.texts]
+        is_new = np.array([key not in seen for key in keys], bool)
+        seen.update(keys)
+        length, gap = _sizes(text)
+        usable = is_new[text.sentence] & (length <= max_length) & (gap <= max_gap)
+        if student.card.is_directed:  # The reverse pair would be the same question again.
+            usable &= text.spans[:, 0] < text.spans[:, 2]
+        if usable.any():
+            yield MarkedText(text.texts, text.sentence[usable], text.spans[usable])
+
+
+def _sizes(text: MarkedText) -> tuple[np.ndarray, np.ndarray]:
+    """The characters of each instance's sentence, and those between its entities."""
+    lengths = np.array([len(each) for each in text.texts], np.int64)[text.sentence]
+    return lengths, text.spans[:, 0::2].max(1) - text.spans[:, 1::2].min(1)
+
+
+def _letters(text: str) -> int:
+    return hash("".join(text.lower().split()))
+
+
+def _refuse_unreadable(documents: pa.RecordBatch) -> None:
+    severities = documents["severity"].to_pylist()
+    if FATAL in severities:
+        raise UserError(documents["reason"][severities.index(FATAL)].as_py())

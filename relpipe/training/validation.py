@@ -1,0 +1,67 @@
+"""Measuring a model on every worker's share of the validation split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from relpipe.metrics.classification import official_score
+from relpipe.metrics.ranking import Ranking
+from relpipe.models.batch import Bags
+from relpipe.models.model import Model
+from relpipe.training import collectives
+from relpipe.training.examples import class_numbers
+from relpipe.training.plan import Shard
+from relpipe.training.shard_reader import read_shard
+from relpipe.training.shards import in_groups
+
+MIN_POSITIVES = 20  # With fewer, the choice of epoch and threshold would be luck.
+_BAGS_AT_ONCE = 1024
+
+Figures = dict[str, float | None]
+
+
+def validate(model: Model, shard: Shard) -> Figures:
+    return (_of_sentences if model.card.settings.kind == "sentences" else _of_bags)(model, shard)
+
+
+def _of_sentences(model: Model, shard: Shard) -> Figures:
+    parts = [
+        np.column_stack([class_numbers(bags.labels), model.classify(bags.instances).argmax(1)])
+        for bags in _batches(shard)
+    ]
+    numbers = _everyones(parts).reshape(-1, 2)
+    if np.count_nonzero(numbers[:, 0]) < MIN_POSITIVES:
+        return {"macro_f1": None}
+    truth, answers = np.array(model.card.classes)[numbers.T].tolist()
+    return {"macro_f1": official_score(truth, answers, model.card.na_label)["macro_f1"]}
+
+
+def _of_bags(model: Model, shard: Shard) -> Figures:
+    """Set the gate's threshold, and measure the model behind it."""
+    settings = model.card.settings
+    gated = [(model.gate(bags), bags.labels > 0) for bags in _batches(shard)]
+    gate, labels = _everyones([part[0] for part in gated]), _everyones([part[1] for part in gated])
+    is_positive = labels.any(axis=1)
+    model.card.gate_threshold = settings.gate_threshold if model.network.has_gate else 0
+    if is_positive.sum() < MIN_POSITIVES:
+        return {"auc": None}
+    if model.network.has_gate and settings.gate_recall is not None:
+        model.card.gate_threshold = float(np.quantile(gate[is_positive], 1 - settings.gate_recall))
+    scores = _everyones(
+        [model.score(bags, part[0]) for bags, part in zip(_batches(shard), gated, strict=True)]
+    )
+    passed = gate >= model.card.gate_threshold
+    return {
+        "auc": Ranking.of(scores, labels).auc(),
+        "gate_passed": float(passed.mean()),
+        "gate_recall": float(passed[is_positive].mean()),
+    }
+
+
+def _batches(shard: Shard) -> Iterator[Bags]:
+    return in_groups(read_shard(shard), _BAGS_AT_ONCE)
+
+
+def _everyones(parts: list[np.ndarray]) -> np.ndarray:
+    gathered = [part for theirs in collectives.gather(parts) for part in theirs]
+    return np.concatenate(gathered) if gathered else np.zeros((0, 0))

@@ -1,0 +1,109 @@
+"""Real Spark and Ray clusters and a real S3 server, on loopback in a network namespace."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import kubernetes_validate
+import pytest
+import yaml
+from support import ROOT
+
+from relpipe.config import load_config
+
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def needs(*programs):
+    missing = [name for name in programs if not shutil.which(name, path=PATH)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}; see .ci/run")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cluster")
+    stand_in = folder / "nvidia-smi"
+    stand_in.write_text("#!/bin/sh\nprintf '3\\n5\\n'\n")
+    stand_in.chmod(0o755)
+    gpus = "-Dspark.worker.resource.gpu"
+    env = os.environ | {
+        "PATH": f"{folder}{os.pathsep}{PATH}",
+        "SPARK_WORKER_OPTS": f"{gpus}.amount=2 {gpus}.discoveryScript={ROOT}/conf/find-gpus.sh",
+        "RAY_OVERRIDE_RESOURCES": '{"GPU": 2}',
+    }
+    script = [ROOT / "infra/local-cluster.sh", "python", ROOT / "tests/cluster_jobs.py", "found"]
+    done = subprocess.run(script, cwd=folder, env=env, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr[-8000:]
+    return json.loads((folder / "found").read_text())
+
+
+@needs("weed", "ip", "unshare")
+@pytest.mark.spark
+@pytest.mark.ray
+class TestOnClusters:
+    def test_the_three_jobs_fill_a_lake_on_s3(self, cluster):
+        stages = ["build-bags", "train", "score", "maintain", "score"]
+        assert [(r["stage"], r["status"]) for r in cluster["runs"]] == [
+            (s, "succeeded") for s in stages
+        ]
+        assert len(json.loads(cluster["runs"][1]["counts"])["bags_per_worker"]) == 2
+        assert sum(fact["in_kb"] for fact in cluster["facts"]) > 100
+        assert ("peru", "lima") in [(f["head_id"], f["tail_id"]) for f in cluster["extracted"]]
+        assert not cluster["started_spark_again"]
+
+    def test_the_secret_key_is_in_no_file_and_no_output(self, cluster):
+        assert not cluster["secret_leaked"]
+
+    def test_a_dead_holders_lease_runs_out(self, cluster):
+        assert cluster["waited_for_dead_holder"] > 2
+
+    def test_a_spark_task_picks_its_assigned_gpu_with_the_code_that_was_sent(self, cluster):
+        for address, device, code in cluster["spark"]:
+            assert (address in ("3", "5"), device) == (True, f"cuda:{address}")
+            assert "relpipe-other.zip" in code
+
+    def test_a_ray_worker_picks_its_assigned_gpu(self, cluster):
+        assert len({(node, gpu) for node, gpu, _, _ in cluster["ray"]}) == 2
+        for _, gpu, visible, device in cluster["ray"]:
+            assert visible.split(",")[int(device.removeprefix("cuda:"))] == gpu
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("conf/*.yaml")), ids=lambda file: file.name)
+def test_each_profile_is_a_valid_config(file):
+    assert load_config(file).lake
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("infra/kubernetes/*")), ids=lambda file: file.name
+)
+def test_the_manifests_fit_the_kubernetes_schemas(file):
+    for manifest in yaml.safe_load_all(file.read_text()):
+        parts = [manifest]
+        if manifest["kind"] == "RayCluster":  # KubeRay's own schema needs its operator.
+            groups = [manifest["spec"]["headGroupSpec"], *manifest["spec"]["workerGroupSpecs"]]
+            parts = [group["template"] | {"apiVersion": "v1", "kind": "Pod"} for group in groups]
+        elif manifest["kind"] == "ConfigMap":
+            parts.append(yaml.safe_load(manifest["data"]["executor.yaml"]))
+        for part in parts:
+            kubernetes_validate.validate(part, "1.34", strict=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        pytest.param(command, marks=needs(command[0]), id=command[0])
+        for command in (
+            ["docker-compose", "-f", "infra/compose.yaml", "--profile", "jobs", "config"],
+            ["hadolint", "infra/Dockerfile"],
+            ["shellcheck", *map(str, [*ROOT.glob("*/*.sh"), ROOT / ".ci/run"])],
+        )
+    ],
+)
+def test_each_tool_accepts_its_files(command):
+    secrets = dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "RAY_AUTH_TOKEN"), "x")
+    env = os.environ | secrets | {"PATH": PATH}
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,178 @@
+"""Whatever changes, the tables equal those of a rebuild from nothing."""
+
+import json
+import os
+import random
+import shutil
+
+import pytest
+from support import DEMO, assert_same_tables, last_counts, sql
+
+from relpipe.config import load_config
+from relpipe.errors import UserError
+from relpipe.lake.schemas import TABLES
+from relpipe.lake.tables import Lake
+from relpipe.stages.build_bags import build_bags
+from relpipe.stages.score import score
+
+pytestmark = [pytest.mark.spark, pytest.mark.ray]
+
+STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "3"))
+SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news"]
+SOURCES += ["relations.capital.single_valued=true", "relations.borders.symmetric=true"]
+
+
+def update(folder, *overrides, **options):
+    config = load_config(folder / "relpipe.yaml", [*SOURCES, *overrides])
+    return build_bags(config, **options), score(config, **options)
+
+
+class Inputs:
+    """The example's documents, spread over two corpora of several files, and its KB."""
+
+    def __init__(self, folder, seed):
+        self.folder, self.chance = folder, random.Random(seed)
+        documents = list(map(json.loads, (DEMO / "corpus.jsonl").read_text().splitlines()))
+        self.sentences = [f"{s.rstrip('.')}." for d in documents for s in d["text"].split(". ")]
+        self.files = {f"texts/{n}.jsonl": documents[n:50:4] for n in range(4)}
+        self.files |= {"news/a.jsonl": documents[45:55], "news/b.jsonl": documents[55:]}
+        self.triples = (DEMO / "triples.tsv").read_text().splitlines()
+        self.entities = (DEMO / "entities.tsv").read_text().splitlines()
+        self.save()
+
+    def save(self):
+        contents = {name: list(map(json.dumps, rows)) for name, rows in self.files.items()}
+        for name, lines in (
+            contents | {"triples.tsv": self.triples, "entities.tsv": self.entities}
+        ).items():
+            file, text = self.folder / name, "\n".join(lines)
+            file.parent.mkdir(exist_ok=True)
+            if not lines:
+                file.unlink(missing_ok=True)
+            elif not file.exists() or file.read_bytes() != text.encode():
+                file.write_text(text)
+
+    def _text(self):
+        """Mostly copies of sentences that other documents have."""
+        names = [line.split("\t")[1] for line in self.chance.sample(self.entities[1:], 2)]
+        return " ".join([*self.chance.sample(self.sentences, 4), "{} borders {}.".format(*names)])
+
+    def _some(self):
+        return self.chance.choice([rows for rows in self.files.values() if len(rows) > 1])
+
+    def add(self):
+        self._some().insert(0, {"id": str(self.chance.randrange(999)), "text": self._text()})
+
+    def add_file(self):
+        corpus, number = self.chance.choice(["texts", "news"]), self.chance.randrange(999)
+        self.files[f"{corpus}/new-{number}.jsonl"] = [{"id": f"n{number}", "text": self._text()}]
+
+    def edit(self):
+        rows = self._some()
+        place = self.chance.randrange(len(rows))
+        rows[place] = rows[place] | {"text": self._text()}
+
+    def delete(self):
+        rows = self._some()
+        rows.pop(self.chance.randrange(len(rows)))
+
+    def delete_file(self):
+        small = [rows for rows in self.files.values() if len(rows) == 1]
+        self.chance.choice(small or [[]]).clear()
+
+    def move(self):
+        self._some().append(self._some().pop())
+
+    def repeat_id(self):
+        self._some().append({"id": self._some()[0]["id"], "text": self._text()})
+
+    def change_triples(self):
+        self.triples.pop(self.chance.randrange(1, len(self.triples)))
+        head, tail = (line.split("\t")[0] for line in self.chance.sample(self.entities[1:], 2))
+        self.triples.append(f"{head}\tborders\t{tail}")
+
+    def add_name(self):
+        word = self.chance.choice(["Republic", "Government", "Rivers", "Travellers"])
+        self.entities.append(f"{word.lower()}{self.chance.randrange(99)}\t{word} of Peru")
+        self._some()[0]["text"] += f" The {word} of Peru borders Chile."
+
+    def change(self, step):
+        changes = [self.add, self.add_file, self.edit, self.delete, self.delete_file, self.move]
+        changes += [self.repeat_id, self.change_triples]
+        for change in [*self.chance.sample(changes, 5), *([self.add_name] * (step % 3 == 2))]:
+            change()
+        self.save()
+
+
+@pytest.fixture(scope="module")
+def settled(spark, demo_run, tmp_path_factory):
+    folder = shutil.copytree(demo_run[0], tmp_path_factory.mktemp("incremental") / "demo")
+    inputs = Inputs(folder, seed=0)
+    update(folder)
+    return inputs
+
+
+def versions(folder):
+    return {table: Lake(folder / "lake").version(table) for table in TABLES if table != "runs"}
+
+
+def test_random_changes_give_the_tables_of_a_rebuild(settled, tmp_path):
+    folder = settled.folder
+    for step in range(STEPS):
+        before = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
+        settled.change(step)
+        built, scored = update(folder)
+        if step % 3 != 2:
+            assert built.counts["corpus.main"]["changes"]["linked"] < 6
+            assert scored.counts["pairs"] < 200
+
+        rebuilt = tmp_path / str(step)
+        for kept in ("models", "indexes"):
+            shutil.copytree(folder / "lake" / kept, rebuilt / "lake" / kept)
+        update(folder, f"lake={rebuilt / 'lake'}")
+        assert_same_tables(folder, rebuilt)
+
+        after = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
+        of_run = (
+            f"SELECT head_id, relation, tail_id FROM fact_changes WHERE run_id = '{scored.run_id}'"
+        )
+        assert set(sql(folder, f"{of_run} AND change = 'added'")) == after - before
+        assert set(sql(folder, f"{of_run} AND change = 'withdrawn'")) == before - after
+    firsts = """SELECT count(*) FROM facts JOIN (
+                  SELECT head_id, relation, tail_id, min(run_id) AS first
+                  FROM fact_changes GROUP BY 1, 2, 3
+                ) USING (head_id, relation, tail_id) WHERE first = first_run_id"""
+    assert sql(folder, firsts) == [(len(after),)]
+
+
+def test_with_nothing_new_no_data_is_written_and_no_file_is_read(settled):
+    before = versions(settled.folder)
+    built, scored = update(settled.folder)
+    assert (built.timings, scored.timings) == ({}, {})
+
+    for file in settled.folder.glob("[tn]*/*.jsonl"):
+        file.touch()
+    update(settled.folder)
+    assert versions(settled.folder) == before
+    assert last_counts(settled.folder)["pairs"] == 0
+
+
+@pytest.mark.parametrize("content", [b"", b"\x00\xff not JSON"])
+def test_a_file_that_is_suddenly_empty_or_unreadable_deletes_nothing(settled, content):
+    before, file = versions(settled.folder), settled.folder / "texts/1.jsonl"
+    file.write_bytes(content)
+    with pytest.raises(UserError, match=r"1\.jsonl had documents and now has none"):
+        update(settled.folder)
+    settled.save()
+    assert versions(settled.folder) == before
+    live = {f.path for f in Lake(settled.folder / "lake").files("sentences")}
+    assert all((settled.folder / "lake/sentences" / path).exists() for path in live)
+
+
+def test_losing_most_documents_fails_the_run(settled, monkeypatch):
+    monkeypatch.setattr("relpipe.bags.corpus._FEW_DOCUMENTS", 10)
+    for number in range(3):
+        (settled.folder / f"texts/{number}.jsonl").unlink()
+    with pytest.raises(UserError, match=r"documents have gone; .* --full"):
+        update(settled.folder)
+    settled.save()
