@@ -72,7 +72,7 @@ def main(config_file: str, glove: str, part: str = "table") -> None:
         spread = f" ± {statistics.stdev(scores):.1f}" if seeds > 1 else ""
         cost = (time.process_time() - began) / seeds
         print(
-            f"{name:30} {statistics.mean(scores):.1f}{spread} on {split}, {cost:.0f} CPU s a run",
+            f"{name:30} {statistics.mean(scores):.2f}{spread} on {split}, {cost:.0f} CPU s a run",
             flush=True,
         )
 

@@ -1,6 +1,8 @@
 """Small inputs and short cuts that several test files share."""
 
 import json
+import random
+import string
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +34,12 @@ ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "examples" / "geography"
 SHARED_DATA = ROOT.parent / "shared" / "data"
 VOCABULARY = 40
+PATTERNS = {
+    "Cause-Effect(e1,e2)": "caused a",
+    "Cause-Effect(e2,e1)": "resulted from a",
+    "Component-Whole(e1,e2)": "is part of a",
+    "Other": "was seen near a",
+}
 TINY_BERT = {
     "model_type": "bert",
     "hidden_size": 8,
@@ -145,3 +153,27 @@ def assert_same_tables(folder, other, lineage=True):
 
 def fact_changes(folder):
     return sorted(sql(folder, "SELECT head_id, relation, tail_id, change FROM fact_changes"))
+
+
+def labelled_sentences(numbers):
+    """In SemEval's format. The words between the two nouns give the label."""
+    nouns = ["storm", "flood", "engine", "noise", "virus", "fever", "drought", "famine", "tractor"]
+    records = []
+    for number in numbers:
+        chance = random.Random(number)
+        (label, words), pair = chance.choice([*PATTERNS.items()]), chance.sample(nouns, 2)
+        text = f"In {number} the <e1>{pair[0]}</e1> {words} <e2>{pair[1]}</e2>."
+        records.append(f'{number}\t"{text}"\n{label}\n\n')
+    return "".join(records)
+
+
+def tiny_encoder(folder):
+    """An untrained BERT that spells out every word, as a Hugging Face folder."""
+    import transformers
+
+    letters = [prefix + c for c in string.ascii_lowercase + "@#." for prefix in ("", "##")]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
+    transformers.BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
+    config = transformers.AutoConfig.for_model(**TINY_BERT, vocab_size=len(tokens))
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder

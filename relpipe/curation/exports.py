@@ -58,7 +58,7 @@ def to_neo4j(facts: Iterable[Fact], folder: Path, base: str) -> int:
         text_file(folder / "nodes.csv") as first,
         text_file(folder / "relationships.csv") as second,
     ):
-        nodes, edges = (csv.writer(stream, quoting=csv.QUOTE_MINIMAL) for stream in (first, second))
+        nodes, edges = (csv.writer(first), csv.writer(second))
         nodes.writerow(["id:ID", "name", ":LABEL"])
         typed = [f"{name}:{kind}" for name, kind in _PROVENANCE.items()]
         edges.writerow([":START_ID", ":END_ID", ":TYPE", *typed, *_OF_BEST_SENTENCE])

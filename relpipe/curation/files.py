@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from relpipe.errors import UserError
@@ -36,7 +37,9 @@ def text_file(file: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
 
 def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> int:
     """Safe to open in a spreadsheet program. Gives the number of rows."""
-    writer, written = csv.writer(stream, lineterminator="\n"), 0
+    # csv quotes a cell with a lone CR, which would start a new row, only if rows end with CRLF.
+    lines = SimpleNamespace(write=lambda row: stream.write(row.removesuffix("\r\n") + "\n"))
+    writer, written = csv.writer(lines), 0
     writer.writerow(map(defused, columns))
     for row in rows:
         writer.writerow(map(_cell, row))
@@ -52,5 +55,5 @@ def as_json(value: Any) -> str:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return defused(value.replace("\r\n", "\n").replace("\r", "\n"))
+        return defused(value)
     return as_json(value) if isinstance(value, bool | list | dict) else value

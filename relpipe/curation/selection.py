@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from relpipe.errors import UserError
+from relpipe.lake.history import Scoring, last_scoring
 from relpipe.lake.query import query
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
@@ -17,9 +18,11 @@ _OF_EVIDENCE = ("corpus", "doc_id", "sentence", *SPANS, "weight")
 _OF_DOCUMENT = ("title", "url")
 
 
-def require_scored(lake: Lake) -> None:
-    if not lake.files("relation_metrics"):
+def require_scored(lake: Lake) -> Scoring:
+    scored = last_scoring(lake)
+    if not (scored and lake.files("relation_metrics")):
         raise UserError(f"{lake.root} has no calibrated facts yet; run `relpipe score` first")
+    return scored
 
 
 def facts_with_evidence(lake: Lake, chosen: str, order: str = "score DESC") -> Iterator[Fact]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from relpipe.config import Config
+from relpipe.lake.history import last_scoring
 from relpipe.lake.query import query, records
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
-from relpipe.lake.transaction import remembered
 from relpipe.metrics.calibration import Calibration
 from relpipe.metrics.traits import Fact, Traits
 
@@ -34,11 +34,11 @@ class Standards:
             for table in ("relation_metrics", "reviews")
         )
         self.traits = Traits.of(metrics)
-        is_calibrated = remembered(lake).get("candidates", {}).get("model_id") == model_id
+        scored = last_scoring(lake)
         self.curves = defaultdict[str, Calibration](
             lambda: Calibration(threshold=config.score.precision)
         )
-        for row in metrics if is_calibrated else ():
+        for row in metrics if scored and scored.model_id == model_id else ():
             self.curves[row["relation"]] = Calibration(*map(row.get, Calibration._fields))  # type: ignore[arg-type]
         self.verdicts = {
             self.traits.canonical((row["head_id"], row["relation"], row["tail_id"])): row["verdict"]

@@ -1,8 +1,9 @@
 """What earlier runs recorded."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
+from relpipe.config import Score
 from relpipe.lake.query import literal, records
 from relpipe.lake.tables import Lake
 
@@ -20,6 +21,21 @@ def epochs_of(lake: Lake, model_id: str) -> list[dict[str, Any]]:
         lake, f"stage = 'train' AND status = 'succeeded' AND model_id = {literal(model_id)}"
     )
     return found[0]["counts"]["epochs"] if found else []
+
+
+class Scoring(NamedTuple):
+    run_id: str
+    model_id: str
+    settings: Score
+
+
+def last_scoring(lake: Lake) -> Scoring | None:
+    """What the facts were scored with."""
+    for row in runs(lake, "stage = 'score' AND status = 'succeeded'"):
+        return Scoring(
+            row["run_id"], row["model_id"], Score(**row["config"]["score"] | {"corpora": {}})
+        )
+    return None
 
 
 def latest_counts(lake: Lake) -> dict[str, Any]:

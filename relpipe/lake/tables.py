@@ -66,14 +66,16 @@ class Lake:
         for table in sorted(TABLES, key=lambda table: table == "runs"):
             definition = table_schema(table)
             schema = Schema.from_json(json.dumps(definition.struct))
-            version = {_VERSION_PROPERTY: str(FORMAT_VERSION)}
+            properties = {_VERSION_PROPERTY: str(FORMAT_VERSION)}
+            if table == "examples":  # Its notes are in its log.
+                properties["delta.enableExpiredLogCleanup"] = "false"
             if not self.has(table):
                 DeltaTable.create(
                     self.path(table),
                     schema,
                     partition_by=definition.partition_by,
                     description=definition.comment,
-                    configuration=version,
+                    configuration=properties,
                     storage_options=self._options(),
                     raise_if_key_not_exists=False,
                 )
@@ -81,7 +83,7 @@ class Lake:
                 present = {field.name for field in delta.schema().fields}
                 if missing := [field for field in schema.fields if field.name not in present]:
                     delta.alter.add_columns(missing)
-                delta.alter.set_table_properties(version, raise_if_not_exists=False)
+                delta.alter.set_table_properties(properties, raise_if_not_exists=False)
 
     def path(self, table: str) -> str:
         return self.store.uri(table)

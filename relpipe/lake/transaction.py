@@ -118,11 +118,6 @@ def transaction(run: Run, confirm: Confirm) -> Iterator[Transaction]:
     changes.commit()
 
 
-def remembered(lake: Lake) -> dict[str, Any]:
-    """The last transaction's `memory`, for a reader."""
-    return (lake.store.read_json(_STATE) or {}).get("memory", {})
-
-
 def _recovered(lake: Lake) -> dict[str, Any]:
     """The state, once listed commits are made and the files of unlisted ones are gone."""
     state = lake.store.read_json(_STATE) or {"memory": {}}

@@ -1,8 +1,7 @@
 """Compacting tables, and deleting the files that no reader needs."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from relpipe.errors import UserError
@@ -27,7 +26,6 @@ def vacuum(lake: Lake, keep: timedelta) -> int:
     for table in TABLES:
         gone = lake.table(table).vacuum(hours, False, enforce_retention_duration=False, full=True)
         deleted += len(gone)
-        lake.table(table).create_checkpoint()
     return deleted
 
 
@@ -43,17 +41,10 @@ def drop_abandoned_training(lake: Lake, keep: timedelta) -> int:
     return dropped
 
 
-@contextmanager
-def without_training(lake: Lake) -> Iterator[None]:
-    """Delete every shard and checkpoint, and keep their runs from coming back meanwhile."""
-    with ExitStack() as held:
-        running = [f"{f}/{n}" for f in _WORKING_FOLDERS for n in lake.store.entries(f"locks/{f}")]
-        for name in running:
-            refusal = "a training run is reading the examples; try again when it has ended"
-            held.enter_context(locks.held(lake.store, f"locks/{name}", refusal))
-        for name in _working_folders(lake):
-            lake.store.remove(name)
-        yield
+def require_no_training(lake: Lake) -> None:
+    names = (f"locks/{f}/{n}" for f in _WORKING_FOLDERS for n in lake.store.entries(f"locks/{f}"))
+    if any(locks.is_held(lake.store, name) for name in names):
+        raise UserError("a training run is reading the examples; try again when it has ended")
 
 
 def erase_history(lake: Lake) -> None:
@@ -71,7 +62,8 @@ def erase_history(lake: Lake) -> None:
             is_old_log = logged and int(logged[1]) < delta.version() and table != "examples"
             if is_old_log or not (name in live or name.startswith("_delta_log/")):
                 lake.store.remove(f"{table}/{name}")
-    lake.store.remove("reports")
+    for name in ("reports", *_working_folders(lake)):
+        lake.store.remove(name)
 
 
 def _working_folders(lake: Lake) -> list[str]:

@@ -7,11 +7,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from relpipe.curation.selection import facts_with_evidence, pieces
+from relpipe.curation.selection import facts_with_evidence, pieces, require_scored
 from relpipe.lake import history
 from relpipe.lake.query import query, records
 from relpipe.lake.tables import Lake
-from relpipe.lake.transaction import remembered
 from relpipe.metrics import headline
 from relpipe.metrics.traits import Traits
 from relpipe.report import charts
@@ -42,8 +41,7 @@ _FACTS_PER_BIN = 30
 
 
 def render(lake: Lake, n_facts: int) -> str:
-    memory, relations = remembered(lake), records(lake, _RELATIONS)
-    model_id = memory["candidates"]["model_id"]
+    (_, model_id, settings), relations = require_scored(lake), records(lake, _RELATIONS)
     order = "in_kb, accepted DESC, probability DESC"
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -60,7 +58,7 @@ def render(lake: Lake, n_facts: int) -> str:
     return templates.get_template("report.html").render(
         made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         model_id=model_id,
-        precision=memory["facts"]["settings"]["precision"],
+        precision=settings.precision,
         corpora=sorted({file.partition or "" for file in lake.files("documents")}),
         funnel=funnel(lake),
         relations=relations,

@@ -24,7 +24,7 @@ def update_facts(tables: SparkTables, model_id: str, config: Config) -> None:
     if tables.memory.get("facts", {}).get("recipe") != recipe:
         with tables.step("Writing facts"):
             _commit_in_order(tables, *_facts_and_evidence(tables, model_id, config))
-        tables.memory["facts"] = {"recipe": recipe, "settings": settings}
+        tables.memory["facts"] = {"recipe": recipe}
 
 
 def _facts_and_evidence(
@@ -44,11 +44,14 @@ def _facts_and_evidence(
     facts = tables.keep(facts.withColumn("model_id", F.lit(model_id)))
 
     verdicts = judging.verdicts_of(tables.read("reviews"), traits)
-    names = Card.load(registry.model_folder(lake, model_id)).fact_relations.values()
-    relations = sorted({traits.canonical(("", name, ""))[1] for name in names})
-    metrics = judging.measure_relations(
-        facts, tables.read("bags"), verdicts.join(known, FACT, "anti"), relations, traits, settings
+    card = Card.load(registry.model_folder(lake, model_id))
+    relations = sorted(
+        {traits.canonical(("", name, ""))[1] for name in card.fact_relations.values()}
     )
+    # A labelled sentence says nothing of its pair in other text.
+    bags = tables.read("bags").filter(F.lit(card.settings.kind == "bags"))
+    new_verdicts = verdicts.join(known, FACT, "anti")
+    metrics = judging.measure_relations(facts, bags, new_verdicts, relations, traits, settings)
     tables.replace("relation_metrics", metrics)
     facts = tables.keep(judging.accept(facts, metrics, verdicts, settings))
     refuted = verdicts.filter(~verdicts.verdict)
@@ -58,8 +61,7 @@ def _facts_and_evidence(
 def _commit_in_order(tables: SparkTables, facts: DataFrame, evidence: DataFrame) -> None:
     """New facts' evidence goes in before them, and withdrawn facts' goes out after them."""
     run, old, old_evidence = tables.run, tables.read("facts"), tables.changes.files("evidence")
-    earlier = history.runs(tables.lake, "stage = 'score' AND status = 'succeeded'")
-    earlier_run = earlier[0]["run_id"] if earlier else run.run_id
+    earlier_run = (history.last_scoring(tables.lake) or run).run_id
     facts = steps.with_first_runs(facts, old, tables.read("fact_changes"), run.run_id, earlier_run)
 
     fact_files, fact_sum = tables.write("facts", facts.hint("rebalance"))

@@ -4,16 +4,15 @@ import json
 from typing import Any
 
 from relpipe.config import Config
-from relpipe.lake import registry
+from relpipe.lake import history, registry
 from relpipe.lake.tables import Lake
-from relpipe.lake.transaction import remembered
 from relpipe.metrics import headline
 
 
 def list_models(config: Config) -> list[dict[str, Any]]:
     """Newest first. Each was validated on the split as it was then."""
     lake, rows = Lake.open(config.lake), []
-    scored = remembered(lake).get("candidates", {}).get("model_id")
+    scored = history.last_scoring(lake)
     for model_id in reversed(registry.model_ids(lake)):
         card = json.loads(lake.store.read(f"models/{model_id}/{registry.CARD_FILE}") or "")
         figure, value = headline(card["validation"])
@@ -21,7 +20,7 @@ def list_models(config: Config) -> list[dict[str, Any]]:
             {
                 "model_id": model_id,
                 "current": model_id == registry.current(lake),
-                "in_facts": model_id == scored,
+                "in_facts": bool(scored and scored.model_id == model_id),
                 "figure": figure,
                 "validation": value,
                 "epoch": card["validation"]["epoch"],

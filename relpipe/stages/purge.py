@@ -20,7 +20,8 @@ def purge(
     if not doc_ids:
         raise UserError("name the ids of the documents to purge")
     lake = Lake.upgraded(config.lake)
-    with writing(lake, "purge", config, progress) as tables, upkeep.without_training(lake):
+    upkeep.require_no_training(lake)
+    with writing(lake, "purge", config, progress) as tables:
         with tables.step("Removing the documents"):
             tables.run.counts["corpus"] = remove_documents(tables, corpus, doc_ids)
         refresh(tables, config)

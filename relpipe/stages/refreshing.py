@@ -4,7 +4,7 @@ from relpipe.bags.examples import update_bags
 from relpipe.bags.importing import store_labelled
 from relpipe.bags.labelled import still_stored
 from relpipe.bags.labelling import PAIR
-from relpipe.config import DATASET_CORPUS, Config, Score
+from relpipe.config import DATASET_CORPUS, Config
 from relpipe.lake import history
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.scoring.candidates import update_candidates
@@ -23,12 +23,10 @@ def refresh(tables: SparkTables, config: Config) -> None:
         splits = tables.read("bags").select(*PAIR, "split") if is_given else None
         update_bags(tables, notes, config, splits)
 
-    scored = history.runs(tables.lake, "stage = 'score' AND status = 'succeeded'")
-    if model_id := tables.memory.get("candidates", {}).get("model_id") or (
-        scored and scored[0]["model_id"]
-    ):
-        if settings := tables.memory.get("facts", {}).get("settings"):
-            config = config.model_copy(update={"score": Score(**settings)})
-        tables.run.model_id = model_id
-        update_candidates(tables, model_id, config)
-        update_facts(tables, model_id, config)
+    if scored := history.last_scoring(tables.lake):
+        config, tables.run.model_id = (
+            config.model_copy(update={"score": scored.settings}),
+            scored.model_id,
+        )
+        update_candidates(tables, scored.model_id, config)
+        update_facts(tables, scored.model_id, config)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from relpipe.config import Config
 from relpipe.curation.files import text_file
-from relpipe.curation.selection import require_scored
 from relpipe.errors import UserError
 from relpipe.lake.tables import Lake
 from relpipe.report.page import render
@@ -16,8 +15,7 @@ def report(config: Config, file: Path | None = None, n_facts: int = 1000) -> Pat
     if not 1 <= n_facts <= MAX_FACTS:
         raise UserError(f"--facts must be from 1 to {MAX_FACTS:,}; `relpipe export` gives all")
     lake = Lake.upgraded(config.lake)
-    require_scored(lake)
-    file = file or lake.reports / "report.html"
+    file, content = file or lake.reports / "report.html", render(lake, n_facts)
     with text_file(file) as page:
-        page.write(render(lake, n_facts))
+        page.write(content)
     return file

@@ -35,7 +35,7 @@ def training_name(examples: Examples, config: Config) -> str:
         *([source] if is_path(source) else []),
     ]
     return "training/" + fingerprint(
-        [lake.table("examples").metadata().id, examples.version, FORMAT_VERSION],
+        [lake.files("examples", examples.version), FORMAT_VERSION],
         [config.preset, settings_of(config), config.seed, config.train.workers, source],
         [model.teacher and registry.resolve(lake, model.teacher), model.unlabelled],
         stamps(find_files(paths, "model")),

@@ -18,7 +18,7 @@ ROW = {
 
 def test_token_positions_become_code_points(tmp_path):
     expected = Instance(1, "😀 New York is in America", "ny", 2, 10, "America", 17, 24, None)
-    assert read(tmp_path, json.dumps(ROW), Instance) == [expected]
+    assert read(tmp_path, json.dumps(ROW), Instance) == [expected._replace(label="NA")]
 
 
 @pytest.mark.parametrize("position", [[5, 7], [3, 3], [-1, 2], [1], "1-3", None])
