@@ -162,7 +162,7 @@ class Score(Section):
     min_score: float = Field(0.2, gt=0, le=1)
     evidence_per_fact: int = Field(3, ge=1, le=100)
     precision: float = Field(0.8, gt=0, lt=1)
-    min_support: Share = 0.2
+    min_support: Share = 0.7
 
 
 class Relation(Section):

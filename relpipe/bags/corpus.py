@@ -30,7 +30,8 @@ def update_corpus(
         "linking": fingerprint(index, limits, config.linker.ner),
         "reading": fingerprint(corpus.format, corpus.columns, tables.changes.signature("purged")),
         "paths": fingerprint(corpus.paths),
-        "stamps": {file.source: file.stamp and f"{file.name} {file.stamp}" for file in files},
+        # A document with no id of its own is named after its file.
+        "stamps": {file.source: f"{file.name} {file.stamp}" for file in files},
     }
     before = {} if full else tables.memory.get(key, {})
     is_linked = before.get("linking") == now["linking"]

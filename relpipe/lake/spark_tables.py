@@ -126,8 +126,8 @@ class SparkTables:
     def write(self, table: str, rows: DataFrame) -> tuple[list[DataFile], int]:
         """Files that are not yet part of the table, and a checksum of their rows."""
         rows, folder, seen = conformed(rows, table), self.changes.new_folder(), Observation()
-        # As JSON, a null differs from an empty value and keeps its column.
-        checksum = F.sum(F.xxhash64(F.to_json(F.struct("*"))).cast("decimal(38,0)"))
+        nulls = [f"isnull(`{name}`)" for name in rows.columns]  # The hash would skip those.
+        checksum = F.expr(f"sum(CAST(xxhash64(*, {', '.join(nulls)}) AS decimal(38, 0)))")
         writer = rows.observe(seen, checksum.alias("sum")).write.options(**_WRITE_OPTIONS)
         location = spark_uri(self.lake.store.uri(f"{table}/{folder}"))
         writer.partitionBy(table_schema(table).partition_by).parquet(location)

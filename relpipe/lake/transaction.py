@@ -8,6 +8,7 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from deltalake import CommitProperties
@@ -41,6 +42,7 @@ class Transaction:
         self.run, self.lake, self._confirm = run, run.lake, confirm
         self._state = _recovered(self.lake)
         # After a change from outside, nothing is known of how the tables came about.
+        # And another release may read or link the same files differently.
         is_intact = self._state.get("versions") == _versions(self.lake)
         self.memory: dict[str, Any] = json.loads(
             json.dumps(self._state["memory"] if is_intact else {})
@@ -159,4 +161,5 @@ def _make(lake: Lake, commit: Commit) -> None:
 
 def _versions(lake: Lake) -> dict[str, str]:
     tables = {name: lake.table(name) for name in _GUARDED}
-    return {name: f"{delta.metadata().id}@{delta.version()}" for name, delta in tables.items()}
+    versions = {name: f"{delta.metadata().id}@{delta.version()}" for name, delta in tables.items()}
+    return versions | {"relpipe": version("relpipe")}

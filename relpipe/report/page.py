@@ -33,8 +33,9 @@ ORDER BY new DESC NULLS LAST, relation
 """
 _VALIDATION = """
 SELECT probability, in_kb FROM facts JOIN (
-  SELECT head_id, tail_id FROM bags WHERE split = 'valid'
-  UNION SELECT tail_id, head_id FROM bags WHERE split = 'valid') USING (head_id, tail_id)
+  SELECT head_id AS one, tail_id AS other FROM bags WHERE split = 'valid'
+  UNION SELECT tail_id, head_id FROM bags WHERE split = 'valid')
+ON head_id = one AND tail_id = other
 WHERE NOT seen_in_training ORDER BY probability DESC, head_id, tail_id
 """
 _FACTS_PER_BIN = 30

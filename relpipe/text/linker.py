@@ -11,6 +11,7 @@ from numba import njit
 
 from relpipe.text import abbreviations, disambiguation, document, spotting, subject
 from relpipe.text.abbreviations import link_abbreviations
+from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
 from relpipe.text.document import NONE, Words, no_links, part
 from relpipe.text.name_index import Cues, NameIndex, Names
@@ -33,9 +34,9 @@ def link(
     tokens: Tokens, opens_sentence: np.ndarray, titles: Sequence[str], index: NameIndex
 ) -> Linked:
     """Each text of `tokens` is one document."""
-    title_tokens = tokenise(titles)
+    words, title_tokens = Words.of(tokens, opens_sentence), tokenise(titles)
     found = _compiled()(
-        Words.of(tokens, opens_sentence),
+        words,
         tokens.offsets,
         tokens.characters,
         Words.of(title_tokens, title_tokens.opens_line),
@@ -44,7 +45,7 @@ def link(
         index.words,
         index.neighbours,
     )
-    return Linked(*found.T)
+    return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
 
 
 @cache

@@ -131,3 +131,19 @@ def test_names_can_be_blocked_or_pinned():
     assert ids("We left Iceland for Portland in May.", index) == ["portland_or", "may"]
     with pytest.raises(UserError, match="Oz is pinned to nowhere"):
         name_index(ENCYCLOPEDIA, pin={"Oz": "nowhere"})
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "is_linked"),
+    [
+        (None, 'She was in "Night Harbour" (1954).', True),
+        (None, 'She was in "Night Harbour" (1955).', True),
+        (None, 'She was in "Night Harbour" (1995).', False),
+        (None, "She saw Night Harbour in 1995", True),
+        ("Night Harbour", "Night Harbour (born 1921) is a doctor. He lives here.", False),
+        ("Night Harbour", "Night Harbour (1954) is a film on a doctor. He lives here.", True),
+    ],
+)
+def test_a_work_is_not_its_namesake_of_another_year(title, text, is_linked):
+    film = {"f": {"name": "Night Harbour", "description": "1954 romantic film"}}
+    assert bool(aligned(text, film, title)) == is_linked

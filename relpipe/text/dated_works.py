@@ -1,0 +1,75 @@
+"""Unlinking a film, album or book where the text plainly means a namesake of another year."""
+
+from functools import cache
+
+import numpy as np
+
+from relpipe.ragged import row_of_each_value, take_rows
+from relpipe.text.document import CLOSING, HE, OPENING, QUOTE, SHE
+from relpipe.text.name_index import Cues
+from relpipe.text.tokens import Tokens, word_hashes
+
+_WORKS = ("film", "movie", "album", "novel", "series", "sitcom", "song")
+_PEOPLE = ("born", "b", "actor", "actress", "director", "producer", "composer", "writer")
+_YEARS = np.arange(1850, 2100)
+_LEAD = 30  # tokens in which an article on a work gives its year
+
+
+def of_another_year(
+    found: np.ndarray, tokens: Tokens, roles: np.ndarray, words: Cues
+) -> np.ndarray:
+    """Which of the mentions, each its first token, stop and entity, cannot be that dated work."""
+    is_wrong = np.zeros(len(found), bool)
+    made = _years_of_works(found[:, 2], words)
+    if not made.any():
+        return is_wrong
+    dated = made > 0
+    (first, stop, entity), made = found[dated].T, made[dated]
+    document = np.searchsorted(tokens.offsets, first, "right") - 1
+    last = tokens.offsets[document + 1, None] - 1
+
+    def ahead(start: np.ndarray, n: int) -> np.ndarray:
+        return np.minimum(start[:, None] + np.arange(n), last)
+
+    # "Sabrina" (1995). A release can slip into the next year.
+    after = ahead(stop + (roles[ahead(stop, 1)[:, 0]] == QUOTE), 3)
+    stated = _years(tokens.folded[after[:, 1]])
+    has_year = (roles[after[:, 0]] == OPENING) & (stated > 0) & (roles[after[:, 2]] == CLOSING)
+
+    # The life of the man whom the film is named after: "he" was linked to it.
+    lead = _years(tokens.folded[ahead(tokens.offsets[document], _LEAD)])
+    is_person = (
+        np.isin(roles[first], (HE, SHE)) & (stop == first + 1) & (lead != made[:, None]).all(1)
+    )
+    in_document = document * len(words.offsets) + entity
+    is_wrong[dated] = (has_year & (abs(stated - made) > 1)) | np.isin(
+        in_document, in_document[is_person]
+    )
+    return is_wrong
+
+
+def _years_of_works(entities: np.ndarray, words: Cues) -> np.ndarray:
+    """The one year in a description such as "1954 romantic film", or else 0."""
+    distinct, place = np.unique(entities, return_inverse=True)
+    cues, offsets = take_rows(words.offsets, distinct)
+    keys, owner = words.keys[cues], row_of_each_value(offsets)
+    years = _years(keys)
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        return np.bincount(owner, values, len(distinct)).astype(np.int64)
+
+    works, people = (summed((keys[:, None] == kind).any(1)) for kind in _hashes()[:2])
+    return np.where((works > 0) & (people == 0) & (summed(years > 0) == 1), summed(years), 0)[place]
+
+
+def _years(keys: np.ndarray) -> np.ndarray:
+    _, _, hashes, years = _hashes()
+    at = np.searchsorted(hashes, keys) % len(hashes)
+    return np.where(hashes[at] == keys, years[at], 0)
+
+
+@cache
+def _hashes() -> tuple[np.ndarray, ...]:
+    """Of the words for works, for people and for years; then the years in that order."""
+    years = word_hashes(list(map(str, _YEARS)))
+    return word_hashes(_WORKS), word_hashes(_PEOPLE), np.sort(years), _YEARS[years.argsort()]
