@@ -46,7 +46,8 @@ def main(config_file: str, new_lake: str) -> None:
             linked = sum(counts["changes"]["linked"] for counts in inputs)
             print(
                 f"{name}: {seconds:.1f} s, {seconds / full:.1%} of the first; {linked:,} documents "
-                f"linked, {runs[1].counts['pairs']:,} pairs scored; {runs[0].timings | runs[1].timings}",
+                f"linked, {runs[1].counts['pairs']:,} pairs scored",
+                runs[0].timings | runs[1].timings,
                 flush=True,
             )
 

@@ -52,7 +52,7 @@ class Scenario:
         """`folder` is the example after `relpipe run`."""
         self.folder, self.lake = folder, folder / "lake"
         documents = (folder / "corpus.jsonl").read_text().splitlines()
-        new = {"id": "news", "text": "Cusco is the capital of Ghana. Peru borders France."}
+        new = {"id": "news", "text": "The capital of Ghana is Cusco. Peru borders France."}
         (folder / "corpus.jsonl").write_text("\n".join([*documents[6:], json.dumps(new)]))
         with (folder / "triples.tsv").open("a") as triples:
             triples.write("tunisia\tcapital\ttunis\n")

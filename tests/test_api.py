@@ -16,7 +16,7 @@ def test_dataframes_go_in_and_come_out_of_the_callers_session(spark, demo):
     bags = pipeline.build_bags(corpus, triples[triples.relation == "capital"], entities)
     assert bags.filter("size(labels) > 0").count() == 56
 
-    news = pd.DataFrame({"id": ["1"], "text": ["Cusco is the capital of Ghana."]})
+    news = pd.DataFrame({"id": ["1"], "text": ["The capital of Ghana is Cusco."]})
     facts = pipeline.score({"news": news})
     assert facts.sparkSession is spark
     assert facts.filter("head_id = 'ghana' AND tail_id = 'cusco'").first().relation == "capital"

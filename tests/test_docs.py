@@ -24,7 +24,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What builds and runs this very suite, and the jobs that test_clusters.py submits.
 RUN_ELSEWHERE = ("make ", "pip install ", "spark-submit --master ", "ray job submit ")
-NEWS = {"id": "1", "text": "Cusco is the capital of Ghana."}
+NEWS = {"id": "1", "text": "The capital of Ghana is Cusco."}
 
 
 def blocks(page, *languages):

@@ -34,6 +34,8 @@ class Lake:
         self.root = str(location).rstrip("/")
         if "://" in self.root and not self.root.startswith("s3://"):
             raise UserError("lake: must be a folder, or s3://BUCKET/PREFIX")
+        if unfit := set(self.root) & set("[]|"):
+            raise UserError(f"lake: {self.root}: Delta cannot have {min(unfit)} in a path")
         self.store = Store(self.root)
 
     @classmethod

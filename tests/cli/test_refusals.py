@@ -17,6 +17,7 @@ from relpipe.lake.tables import Lake
         (["run", "trian.epochs=1"], "unknown key; did you mean train?"),
         (["run", "-c", "other.yaml"], "other.yaml: no such config"),
         (["sql", "SELECT 1"], "holds no lake yet"),
+        (["build-bags", "lake=a[1]"], "Delta cannot have [ in a path"),
         (["init"], "relpipe.yaml was not written"),
     ],
 )

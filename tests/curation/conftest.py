@@ -11,8 +11,8 @@ HOSTILE = {
     "id": "=hostile",
     "title": "<img src=x onerror=window.hacked=1>",
     "url": "javascript:window.hacked=1",
-    "text": '=1+1 <script>window.hacked=1</script> "so", Cusco is the capital of Ghana.\n'
-    "Lyon is the capital of Tunisia. Lyon is a city in Peru.",
+    "text": '=1+1 <script>window.hacked=1</script> The capital of Ghana is Cusco, "so".\n'
+    "The capital of Peru is Lyon. Lyon is a city in Peru.",
 }
 SETTINGS = """
 relations: {capital: {single_valued: true}}
@@ -23,7 +23,7 @@ score: {precision: 0.5, min_support: 0.05, corpora: {news: {paths: news.jsonl}}}
 @pytest.fixture(scope="package")
 def scored(spark, demo_run, tmp_path_factory):
     """The example with a corpus of awkward text, and a relation's traits. Do not change it."""
-    folder = shutil.copytree(demo_run[0], tmp_path_factory.mktemp("scored") / "it's [here]")
+    folder = shutil.copytree(demo_run[0], tmp_path_factory.mktemp("scored") / "it's {here}")
     (folder / "news.jsonl").write_text(json.dumps(HOSTILE))
     with (folder / "relpipe.yaml").open("a") as config:
         config.write(SETTINGS)

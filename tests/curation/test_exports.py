@@ -1,5 +1,6 @@
 import json
 import shutil
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -44,7 +45,7 @@ def test_n_triples_parse_and_carry_their_provenance(config, accepted, tmp_path):
              ?fact rdf:subject ?s; rdf:predicate ?p; rdf:object ?o; <urn:relpipe:score> ?score;
                    prov:wasDerivedFrom ?document . FILTER (?score > 0) }"""
     )
-    assert {tuple(term.rpartition("/")[2] for term in row) for row in found} == accepted
+    assert {tuple(unquote(term.rpartition("/")[2]) for term in row) for row in found} == accepted
 
 
 def test_neo4j_relationships_join_listed_nodes(config, accepted, tmp_path):
@@ -80,9 +81,7 @@ def test_the_report_works_in_chromium_and_text_stays_text(scored, config, tmp_pa
         page.goto(file.as_uri())
         ((new,),) = sql(scored, "SELECT count(*) FROM facts WHERE accepted AND NOT in_kb")
         assert page.inner_text("h1") == f"{new} new facts accepted"
-        assert "name no entity" in page.inner_text("#funnel") or "are copies" in page.inner_text(
-            "#funnel"
-        )
+        assert "are already in the KB" in page.inner_text("#funnel")
         assert page.locator("polyline").count() == 3
 
         shown = page.locator("#facts li:visible")

@@ -47,6 +47,7 @@ def test_verdicts_survive_libreoffice_and_text_stays_text(
         "--convert-to",
         target,
     ]
+    command += ["--infilter=CSV:44,34,76"] * (start == "csv")  # as its import dialog would
     subprocess.run([*command, "--outdir", tmp_path / "out", file], check=True, capture_output=True)
 
     saved = tmp_path / "out" / f"review.{saved_as}"

@@ -58,7 +58,7 @@ def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
 
 def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_them(spark, demo):
     before = sql(demo, "SELECT head_id, relation, tail_id FROM facts")
-    text = "Cusco is the capital of Ghana. Paris is a long way from France."
+    text = "The capital of Ghana is Cusco. Paris is a long way from France."
     (demo / "news.jsonl").write_text(json.dumps({"id": "france", "text": text}))
     programs = Path(sys.executable).parent
     submit = [

@@ -25,6 +25,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 CONFIG = """
 dataset: {kind: sentences, train: train.txt, test: test.txt}
 model: {vectors: none, settings: {epochs: 4, filters: 32}}
+relations: {Cause-Effect: {symmetric: false}}
 bags: {valid_share: 0.3}
 score: {corpora: {marked: {paths: marked.txt}, prose: {paths: prose.txt}}}
 """
