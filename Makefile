@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint
+.PHONY: demo test test-clusters lint
 
 demo: $(INSTALLED)
 	@$(BIN)/relpipe run -c examples/geography/relpipe.yaml
@@ -10,7 +10,10 @@ demo: $(INSTALLED)
 	@$(BIN)/relpipe report -c examples/geography/relpipe.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not clusters"
+
+test-clusters: $(INSTALLED)
+	$(BIN)/pytest -m clusters
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

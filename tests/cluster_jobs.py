@@ -17,6 +17,7 @@ from relpipe.lake.query import records
 from relpipe.lake.tables import Lake
 
 CONFIG = ["-c", str(ROOT / "conf/cluster.yaml"), "train.device=cpu", "train.epochs=4"]
+CONFIG += ["spark.master=spark://127.0.0.1:7077"]
 SMALL = {"memory": "1g", "memoryOverhead": "1g", "cores": 1}
 CONFIG += [f"spark.conf.spark.executor.{key}={value}" for key, value in SMALL.items()]
 CONFIG += ["spark.conf.spark.sql.adaptive.coalescePartitions.initialPartitionNum=2"]
@@ -36,8 +37,8 @@ def jobs():
     output = run(*SPARK, ROOT / "jobs/build_bags.py", *CONFIG)
     output += run("ray", "job", "submit", "--", sys.executable, ROOT / "jobs/train.py", *CONFIG)
     output += run(*SPARK, ROOT / "jobs/score.py", *CONFIG)
-    output += run("relpipe", "maintain", *CONFIG)
     again = run("relpipe", "score", *CONFIG)
+    output += run("relpipe", "maintain", *CONFIG)
 
     lake, secret = Lake("s3://relpipe/lake"), os.environ["AWS_SECRET_ACCESS_KEY"]
     return {
@@ -116,5 +117,5 @@ def ray_devices():
 
 
 if __name__ == "__main__":
-    found = jobs() | leases() | {"spark": spark_devices(), "ray": ray_devices()}
+    found = leases() | {"ray": ray_devices(), "spark": spark_devices()} | jobs()
     Path(sys.argv[1]).write_text(json.dumps(found))

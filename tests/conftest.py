@@ -1,5 +1,8 @@
+import fcntl
+import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -10,6 +13,13 @@ from relpipe.config import Spark
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 # Jobs this small end before the optimising compiler has paid for itself.
 os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker's engines size themselves to its own cores.
+    worker, workers = (
+        int(os.environ["PYTEST_XDIST_WORKER"][2:]),
+        int(os.environ["PYTEST_XDIST_WORKER_COUNT"]),
+    )
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, cores[worker::workers] or cores)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -25,9 +35,16 @@ def spark():
 @pytest.fixture(scope="session")
 def demo_run(tmp_path_factory):
     """The example's folder after `relpipe run`, and what that printed. Do not change it."""
-    folder = tmp_path_factory.mktemp("demo") / "a folder with spaces"
-    shutil.copytree(DEMO, folder, ignore=shutil.ignore_patterns("lake"))
-    return folder, relpipe("run", cwd=folder)
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    folder, printed = shared / "a folder with spaces", shared / "printed.json"
+    with (shared / "demo.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # The first worker to ask runs it for all.
+        if not printed.exists():
+            shutil.copytree(DEMO, folder, ignore=shutil.ignore_patterns("lake"))
+            done = relpipe("run", cwd=folder)
+            printed.write_text(json.dumps({"stdout": done.stdout, "stderr": done.stderr}))
+    return folder, SimpleNamespace(**json.loads(printed.read_text()))
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 def needs(*programs):
     missing = [name for name in programs if not shutil.which(name, path=PATH)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}; see .ci/run")
+    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +43,10 @@ def cluster(tmp_path_factory):
 @needs("weed", "ip", "unshare")
 @pytest.mark.spark
 @pytest.mark.ray
+@pytest.mark.clusters
 class TestOnClusters:
     def test_the_three_jobs_fill_a_lake_on_s3(self, cluster):
-        stages = ["build-bags", "train", "score", "maintain", "score"]
+        stages = ["build-bags", "train", "score", "score", "maintain"]
         assert [(r["stage"], r["status"]) for r in cluster["runs"]] == [
             (s, "succeeded") for s in stages
         ]

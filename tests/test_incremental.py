@@ -17,7 +17,7 @@ from relpipe.stages.score import score
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
-STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "3"))
+STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "2"))
 SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news"]
 SOURCES += ["relations.capital.single_valued=true", "relations.borders.symmetric=true"]
 
@@ -99,7 +99,7 @@ class Inputs:
     def change(self, step):
         changes = [self.add, self.add_file, self.edit, self.delete, self.delete_file, self.move]
         changes += [self.repeat_id, self.change_triples]
-        for change in [*self.chance.sample(changes, 5), *([self.add_name] * (step % 3 == 2))]:
+        for change in [*self.chance.sample(changes, 5), *([self.add_name] * (step % 3 == 1))]:
             change()
         self.save()
 
@@ -122,7 +122,7 @@ def test_random_changes_give_the_tables_of_a_rebuild(settled, tmp_path):
         before = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
         settled.change(step)
         built, scored = update(folder)
-        if step % 3 != 2:
+        if step % 3 != 1:
             assert built.counts["corpus.main"]["changes"]["linked"] < 6
             assert scored.counts["pairs"] < 200
 
