@@ -145,15 +145,18 @@ class Model:
     def packed_statistics(self, net: Net, text: MarkedText) -> np.ndarray:
         return self.statistics(net, self.featuriser(text)).packed().cpu().numpy()
 
-    @torch.inference_mode()
     def probabilities(self, net: Net, bags: Bags) -> np.ndarray:
         """One net's view of whole bags: [bags, relations], or [bags, 1] for the coarse net."""
+        return self.finished(net, self.statistics(net, bags.instances), bags)
+
+    @torch.inference_mode()
+    def finished(self, net: Net, rows: Statistics, bags: Bags | None = None) -> np.ndarray:
+        """The probabilities that `rows` give for `bags`, or else for each instance alone."""
         aggregator, device = self.network.aggregator(net), self.words.device
-        offsets, n_sentences = (
-            torch.as_tensor(a, device=device) for a in (bags.offsets, bags.n_sentences)
-        )
-        merged = aggregator.merge(self.statistics(net, bags.instances), offsets)
-        return aggregator.finish(merged, n_sentences).cpu().numpy()
+        n_sentences = np.ones(len(rows.values), np.int64) if bags is None else bags.n_sentences
+        if bags is not None and len(n_sentences) < len(rows.values):
+            rows = aggregator.merge(rows, torch.as_tensor(bags.offsets, device=device))
+        return aggregator.finish(rows, torch.as_tensor(n_sentences, device=device)).cpu().numpy()
 
     def gate(self, bags: Bags) -> np.ndarray:
         """How likely each bag is not NA; 1 if the model has no gate."""
@@ -175,9 +178,7 @@ class Model:
 
     def sentence_scores(self, instances: Instances) -> np.ndarray:
         """The fine net's view of each instance as a bag of its own: [instances, relations]."""
-        n = len(instances.spans)
-        alone = Bags(instances, np.arange(n + 1), np.zeros((n, 0)), np.ones(n, np.int64))
-        return self.probabilities("fine", alone)
+        return self.finished("fine", self.statistics("fine", instances))
 
     def evidence_weights(
         self, text: MarkedText, relations: np.ndarray, own: np.ndarray

@@ -29,6 +29,10 @@ class _Pairs(NamedTuple):
     offsets: np.ndarray  # [pairs + 1]
     text: MarkedText
 
+    def best_rows(self, pair: int, scores: np.ndarray) -> np.ndarray:
+        first, stop = self.offsets[pair : pair + 2]
+        return first + np.argsort(-scores[first:stop], kind="stable")
+
     def rows(self, rows: np.ndarray) -> MarkedText:
         texts = [self.text.texts[sentence] for sentence in self.text.sentence[rows]]
         return MarkedText(texts, np.arange(len(rows)), self.text.spans[rows])
@@ -63,38 +67,42 @@ class Extractor:
         offsets = offsets_of([len(found) for found in by_pair.values()])
         return _Pairs(list(by_pair), offsets, MarkedText(texts, sentence[order], spans[order]))
 
-    def _findings(self, pairs: _Pairs) -> Iterator[Finding]:
-        model, settings, sizes = self.model, self.config.score, np.diff(pairs.offsets)
+    def _scores(self, pairs: _Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """Of each pair, and of each instance alone. A pair that the gate stops scores 0."""
+        model, sizes = self.model, np.diff(pairs.offsets)
         instances = model.featuriser(pairs.text).take(np.arange(pairs.offsets[-1]))
-        scores = model.score(Bags(instances, pairs.offsets, np.zeros((len(sizes), 0)), sizes))
-        relations = model.card.fact_relations
-        found = [
-            at
-            for at in zip(*np.nonzero(scores >= settings.min_score), strict=True)
-            if at[1] in relations
-        ]
-        if not found:
-            return
-        own, kept = (
-            model.sentence_scores(instances).round(4),
+        bags = Bags(instances, pairs.offsets, np.zeros((len(sizes), 0)), sizes)
+        gate = model.gate(bags)
+        passed = gate[:, None] >= model.card.gate_threshold
+        if not passed.any():
+            return np.zeros((0, 0)), np.zeros((0, 0))
+        rows = model.statistics("fine", instances)
+        scores = model.card.combined(model.finished("fine", rows, bags), gate)
+        return scores * passed, model.finished("fine", rows).round(4)
+
+    def _findings(self, pairs: _Pairs) -> Iterator[Finding]:
+        (scores, own), settings = self._scores(pairs), self.config.score
+        relations, kept = (
+            self.model.card.fact_relations,
             settings.evidence_per_fact + SPARE_SENTENCES,
         )
-        best = [
-            pairs.offsets[pair]
-            + np.argsort(-own[slice(*pairs.offsets[pair : pair + 2]), column], kind="stable")[:kept]
-            for pair, column in found
+        cases = [
+            (pair, column, row)
+            for pair, column in np.argwhere(scores >= settings.min_score)
+            if column in relations
+            for row in pairs.best_rows(pair, own[:, column])[:kept]
         ]
-        rows, owner = np.concatenate(best), np.repeat(np.arange(len(best)), list(map(len, best)))
-        cited, columns = pairs.rows(rows), np.array(found)[owner, 1]
-        weights = model.evidence_weights(cited, columns, own[rows, columns])
-        for number, sentence, spans, weight in zip(
-            owner, cited.texts, cited.spans, weights, strict=True
-        ):
-            (pair, column), words = found[number], (sentence[a:b] for a, b in spans.reshape(2, 2))
+        if not cases:
+            return
+        _, columns, rows = np.array(cases).T
+        cited = pairs.rows(rows)
+        weights = self.model.evidence_weights(cited, columns, own[rows, columns])
+        for n, (pair, column, _) in enumerate(cases):
             head, tail = pairs.ids[pair]
+            words = (cited.texts[n][start:end] for start, end in cited.spans[n].reshape(2, 2))
             yield Finding(
                 (head, relations[column], tail),
                 round(float(scores[pair, column]), 6),
-                round(float(weight), 6),
+                round(float(weights[n]), 6),
                 dict(zip((head, tail), words, strict=True)),
             )
