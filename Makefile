@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-clusters lint
+.PHONY: demo test test-slow lint
 
 demo: $(INSTALLED)
 	@$(BIN)/relpipe run -c examples/geography/relpipe.yaml
@@ -10,10 +10,10 @@ demo: $(INSTALLED)
 	@$(BIN)/relpipe report -c examples/geography/relpipe.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not clusters"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
-test-clusters: $(INSTALLED)
-	$(BIN)/pytest -m clusters
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -43,7 +43,7 @@ def cluster(tmp_path_factory):
 @needs("weed", "ip", "unshare")
 @pytest.mark.spark
 @pytest.mark.ray
-@pytest.mark.clusters
+@pytest.mark.slow
 class TestOnClusters:
     def test_the_three_jobs_fill_a_lake_on_s3(self, cluster):
         stages = ["build-bags", "train", "score", "score", "maintain"]

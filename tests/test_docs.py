@@ -24,6 +24,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What builds and runs this very suite, and the jobs that test_clusters.py submits.
 RUN_ELSEWHERE = ("make ", "pip install ", "spark-submit --master ", "ray job submit ")
+TRAINS_AGAIN = ("models", "sentences", "python", "operations")
 NEWS = {"id": "1", "text": "The capital of Ghana is Cusco."}
 
 
@@ -105,7 +106,12 @@ def spark_sql(arguments, folder):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "sh", "sql", "python")], ids=lambda p: p.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.stem in TRAINS_AGAIN))
+        for page in PAGES
+        if blocks(page, "sh", "sql", "python")
+    ],
 )
 def test_every_command_query_and_program_runs(page, project):
     names = {}

@@ -26,6 +26,7 @@ def test_a_driver_killed_among_its_commits_is_recorded_and_made_good(scenario):
     assert status(load_config(scenario.folder / "relpipe.yaml"))["healthy"]
 
 
+@pytest.mark.slow
 def test_training_outlives_its_worker(scenario):
     assert scenario.kill("train", "worker", random.Random(0), seconds=8) == 0
 

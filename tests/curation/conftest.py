@@ -12,7 +12,7 @@ HOSTILE = {
     "title": "<img src=x onerror=window.hacked=1>",
     "url": "javascript:window.hacked=1",
     "text": '=1+1 <script>window.hacked=1</script> The capital of Ghana is Cusco, "so".\n'
-    "The capital of Peru is Lyon. Lyon is a city in Peru.",
+    "The capital of Peru is Lyon. Porto is a city in Chile.",
 }
 SETTINGS = """
 relations: {capital: {single_valued: true}}
