@@ -19,10 +19,8 @@ def main(config_file: str) -> None:
     true = {traits.canonical((head, r, tail)) for head, tail, labels in bags for r in labels}
     facts = query(lake, "SELECT head_id, relation, tail_id FROM facts WHERE accepted").rows
     accepted = {fact for fact in facts if frozenset(fact[0::2]) in pairs}
-    right = len(accepted & true)
-    print(
-        f"{len(accepted)} accepted: precision {right / len(accepted):.3f}, recall {right / len(true):.3f}"
-    )
+    precision, recall = (len(accepted & true) / len(each) for each in (accepted, true))
+    print(f"{len(accepted)} accepted: precision {precision:.3f}, recall {recall:.3f}")
 
 
 if __name__ == "__main__":

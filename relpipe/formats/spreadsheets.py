@@ -42,7 +42,8 @@ def _sheets(file: File) -> list[list[list[Any]]]:
     try:
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        return [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
     except CalamineError as error:
         raise UserError(f"{file.uri}: cannot be read as a workbook: {error}") from None
 
