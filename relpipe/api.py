@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -25,7 +25,7 @@ from relpipe.stages.report import report
 from relpipe.stages.score import score
 from relpipe.stages.train import train
 
-Rows = Frame | pd.DataFrame
+Rows: TypeAlias = Frame | pd.DataFrame
 
 
 class Pipeline:

@@ -10,6 +10,7 @@ from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES
 from relpipe.lake.tables import Lake
 
+_LISTING = {"show", "information_schema"}  # Other queries open only the tables that they name.
 _MENTIONS_VIEW = """
 CREATE VIEW mentions AS
 SELECT corpus, doc_id, sentence_id, m['entity_id'] AS entity_id,
@@ -28,11 +29,10 @@ def query(lake: Lake, sql: str) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""
     engine, words = QueryBuilder(), set(re.findall(r"\w+", sql.lower()))
     wanted = words | ({"sentences"} if "mentions" in words else set())
-    if words & {"show", "information_schema"}:
-        wanted = {table for table in TABLES if lake.has(table)}
-    for name, table in _snapshots(lake, [table for table in TABLES if table in wanted]).items():
+    names = [t for t in TABLES if (t in wanted or words & _LISTING) and lake.has(t)]
+    for name, table in _snapshots(lake, names).items():
         engine.register(name, table)
-    if "sentences" in wanted:
+    if "sentences" in names:
         engine.execute(_MENTIONS_VIEW).read_all()
     try:
         batches = engine.execute(sql)

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from relpipe.bags.labelling import PAIR, instances
 from relpipe.config import Config
+from relpipe.errors import UserError
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.scoring.executor_model import ExecutorModel
@@ -57,7 +58,7 @@ def update_candidates(
 def _touched(tables: SparkTables, before: dict[str, Any], now: dict[str, Any]) -> DataFrame | None:
     """The pairs of every sentence row that came or went, or None if the old files are gone."""
     current, old = set(tables.changes.files("sentences")), None
-    with suppress(DeltaError):
+    with suppress(DeltaError, UserError):
         old = set(tables.lake.files("sentences", before["sentences"]))
     if old is None or not all(
         tables.lake.store.exists(f"sentences/{f.path}") for f in old - current
