@@ -96,8 +96,7 @@ class Pipeline:
         return Extractor(self.config)
 
     def _spark(self) -> Any:
-        libraries = [] if Lake(self.config.lake).store.is_local else [jars.S3A]
-        return lasting_session(self.config.spark, libraries)
+        return lasting_session(self.config.spark, jars.needed_for(self.config.lake))
 
     @contextmanager
     def _stored(self, given: Mapping[str, Rows | None]) -> Iterator[dict[str, list[str]]]:

@@ -51,6 +51,11 @@ S3A = Library(
 )
 
 
+def needed_for(location: str) -> list[Library]:
+    """What Spark needs to reach a lake there."""
+    return [S3A] if location.startswith("s3://") else []
+
+
 def load(
     jvm: Any, libraries: Sequence[Library], own_jars: Sequence[str], progress: Progress
 ) -> list[str]:

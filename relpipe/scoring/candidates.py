@@ -23,7 +23,6 @@ def update_candidates(
 ) -> None:
     changes, settings = tables.changes, config.score
     now: dict[str, Any] = {
-        "model_id": model_id,
         "recipe": fingerprint(model_id, settings.min_score, settings.evidence_per_fact),
         "sentences": changes.version("sentences"),
         "reviews": fingerprint(changes.signature("reviews"), config.relations),

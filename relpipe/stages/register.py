@@ -43,7 +43,7 @@ def register(config: Config, database: str = "relpipe", progress: Progress = SIL
     """In your active session, which must have Delta, or else in the metastore that Spark finds."""
     script, lake = statements(config, database), Lake.open(config.lake)
     settings = config.spark.model_copy(update={"conf": _CATALOG | config.spark.conf})
-    libraries = [jars.DELTA] + ([] if lake.store.is_local else [jars.S3A])
+    libraries = [jars.DELTA, *jars.needed_for(lake.root)]
     with spark_session(settings, progress, libraries) as spark:
         progress.step("Registering the tables")
         for statement in script[:-1]:

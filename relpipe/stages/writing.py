@@ -24,7 +24,7 @@ def writing(lake: Lake, stage: str, config: Config, progress: Progress) -> Itera
     ):
 
         def start() -> Session:
-            libraries = [] if lake.store.is_local else [jars.S3A]
+            libraries = jars.needed_for(lake.root)
             return engines.enter_context(spark_session(config.spark, progress, libraries))
 
         yield SparkTables(changes, start)
