@@ -5,12 +5,15 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import torch
 from hypothesis import settings
 from support import DEMO, relpipe
 
 from relpipe.config import Spark
 
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
 # Jobs this small end before the optimising compiler has paid for itself.
 os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker's engines size themselves to its own cores.

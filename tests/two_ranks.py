@@ -8,6 +8,7 @@ from support import random_bags, tiny_model
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from relpipe.training.feed import batch_of
 from relpipe.training.step import Stepper
 
 
@@ -35,9 +36,11 @@ def step_on(bag_numbers):
         gate_threshold=0,
     )
     model.words = torch.cat([model.words, torch.zeros(100_000, model.words.shape[1])])
-    bags, step = random_bags(np.random.default_rng(0), 6).take(bag_numbers), Stepper(model, 10)
+    bags = random_bags(np.random.default_rng(0), 6).take(bag_numbers)
+    step = Stepper(model.network, model.words, 10)
     with Collectives() as collectives:
-        step(bags, np.random.default_rng(0))
+        (batch,) = step.fitted([[batch_of(bags, len(model.words), 1 / len(bag_numbers))]])
+        step(batch)
     return {"words": model.words, **model.network.state_dict()}, collectives.sent
 
 

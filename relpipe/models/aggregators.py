@@ -10,7 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from relpipe.models.inputs import ranges
+from relpipe.models.inputs import Targets
+from relpipe.models.kernels import kernels_for
+from relpipe.models.kernels.reference import group_max
 
 
 class Statistics(NamedTuple):
@@ -23,32 +25,15 @@ class Statistics(NamedTuple):
         return torch.cat([self.attention, self.values.flatten(1)], dim=1)
 
 
-class Targets(NamedTuple):
-    offsets: Tensor  # [bags + 1] into instances
-    labels: Tensor  # [bags, relations] from 0 to 1; in between only with a teacher
-    n_sentences: Tensor  # [bags]
-
-
 def merge(rows: Statistics, offsets: Tensor) -> Statistics:
     """Softmax-weighted means over the stretches of rows that `offsets` marks."""
-    group, n_groups = torch.repeat_interleave(offsets.diff()), len(offsets) - 1
-    peak = _group_max(rows.attention.detach(), offsets)
-    weights = (rows.attention - peak[group]).exp()
-    total = weights.new_zeros(peak.shape).index_add_(0, group, weights)
-    weighted = (weights / total[group])[:, :, None] * rows.values
-    values = weighted.new_zeros(n_groups, *weighted.shape[1:]).index_add_(0, group, weighted)
-    return Statistics(peak + total.log(), values)
+    return Statistics(*kernels_for(offsets.device).softmax_means(*rows, offsets))
 
 
-def _group_max(rows: Tensor, offsets: Tensor) -> Tensor:
-    return torch.segment_reduce(rows, "max", offsets=offsets, unsafe=True)
-
-
-def _examples(labels: Tensor) -> tuple[Tensor, Tensor]:
-    """A (bag, class) for each label, so that a pair with two is two examples. Class 0 is NA."""
+def _cross_entropy(log_probabilities: Tensor, labels: Tensor) -> Tensor:
+    """A pair with two labels is two examples. Class 0 is NA."""
     holds = labels >= 0.5
-    bags, classes = torch.cat([~holds.any(1, keepdim=True), holds], dim=1).nonzero().T
-    return bags, classes
+    return -(log_probabilities * torch.cat([~holds.any(1, keepdim=True), holds], dim=1)).sum(1)
 
 
 class Aggregator(nn.Module):
@@ -66,7 +51,7 @@ class Aggregator(nn.Module):
         raise NotImplementedError
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        """Summed over the bags."""
+        """[bags]."""
         raise NotImplementedError
 
     def unpack(self, packed: Tensor) -> Statistics:
@@ -89,10 +74,8 @@ class Mean(Aggregator):
         return bags.values[:, 0].softmax(1)[:, 1:]
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        bags, classes = _examples(targets.labels)
-        return F.cross_entropy(
-            merge(rows, targets.offsets).values[bags, 0], classes, reduction="sum"
-        )
+        logits = merge(rows, targets.offsets).values[:, 0]
+        return _cross_entropy(logits.log_softmax(1), targets.labels)
 
 
 class SelectiveAttention(Aggregator):
@@ -112,18 +95,14 @@ class SelectiveAttention(Aggregator):
         return Statistics(attention, (logits + self.classifier.bias)[:, None])
 
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
-        # No label is known, so each relation keeps the probability from its own query.
-        probabilities = bags.values.softmax(2).expand(-1, self.queries, -1)
-        return probabilities.diagonal(dim1=1, dim2=2)[:, 1:]
+        return self._from_own_queries(bags)[:, 1:].exp()
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        bags, classes = _examples(targets.labels)
-        instances, example = ranges(targets.offsets[bags], targets.offsets[bags + 1])
-        queried = Statistics(
-            rows.attention[instances, classes[example], None], rows.values[instances]
-        )
-        merged = merge(queried, F.pad(targets.offsets.diff()[bags].cumsum(0), (1, 0)))
-        return F.cross_entropy(merged.values[:, 0], classes, reduction="sum")
+        return _cross_entropy(self._from_own_queries(merge(rows, targets.offsets)), targets.labels)
+
+    def _from_own_queries(self, bags: Statistics) -> Tensor:
+        """Each class keeps the log-probability from its own query, so scoring needs no label."""
+        return bags.values.log_softmax(2).expand(-1, self.queries, -1).diagonal(dim1=1, dim2=2)
 
 
 class BestSentence(Aggregator):
@@ -138,15 +117,14 @@ class BestSentence(Aggregator):
         return Statistics(encoded[:, :0], self.classifier(encoded).log_softmax(1)[:, None])
 
     def merge(self, rows: Statistics, offsets: Tensor) -> Statistics:
-        best = _group_max(rows.values, offsets)
+        best = group_max(rows.values, offsets)
         return Statistics(best[:, 0, :0], best)
 
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
         return bags.values[:, 0, 1:].exp()
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        bags, classes = _examples(targets.labels)
-        return -self.merge(rows, targets.offsets).values[bags, 0, classes].sum()
+        return _cross_entropy(self.merge(rows, targets.offsets).values[:, 0], targets.labels)
 
 
 class AtLeastOne(BestSentence):
@@ -154,7 +132,7 @@ class AtLeastOne(BestSentence):
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         best = self.merge(rows, targets.offsets).values[:, 0, 1:].clamp(max=-1e-6)
-        return -(targets.labels * best + (1 - targets.labels) * (-best.expm1()).log()).sum()
+        return -(targets.labels * best + (1 - targets.labels) * (-best.expm1()).log()).sum(1)
 
 
 class TwoLevel(AtLeastOne):
@@ -175,7 +153,7 @@ class TwoLevel(AtLeastOne):
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         logits = self.logits(self.merge(rows, targets.offsets))
-        top = F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="sum")
+        top = F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="none").sum(1)
         return super().loss(rows, targets) + top
 
 
@@ -204,7 +182,7 @@ class SigmoidAttention(Aggregator):
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         logits = self.logits(merge(rows, targets.offsets), targets.n_sentences)
-        return F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="sum")
+        return F.binary_cross_entropy_with_logits(logits, targets.labels, reduction="none").sum(1)
 
 
 AGGREGATORS = {

@@ -1,13 +1,18 @@
 """The multi-level attention CNN of Wang et al. 2016, from the input to the pooled vector."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from relpipe.models.inputs import Inputs, length_groups
-from relpipe.models.presets import Settings
+
+if TYPE_CHECKING:
+    from relpipe.models.presets import Settings
 
 _TOKENS_AT_ONCE = {"cpu": 400, "cuda": 65536}
 

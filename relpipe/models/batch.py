@@ -22,10 +22,13 @@ class Instances(NamedTuple):
 
     def take(self, instances: np.ndarray) -> "Instances":
         """These instances, each with a copy of its sentence."""
-        tokens, offsets = take_rows(self.offsets, self.sentence[instances])
-        return Instances(
-            self.tokens[tokens], offsets, np.arange(len(instances)), self.spans[instances]
-        )
+        tokens, offsets = _copy_rows(self.tokens, self.offsets, self.sentence[instances])
+        return Instances(tokens, offsets, np.arange(len(instances)), self.spans[instances])
+
+    def renumbered(self, n_words: int) -> tuple[np.ndarray, "Instances"]:
+        """The distinct tokens, and these instances with each token's place among those."""
+        distinct, tokens = _renumber(self.tokens, n_words)
+        return distinct, self._replace(tokens=tokens)
 
     def parts(self, n_tokens: int) -> Iterator["Instances"]:
         """Runs of instances with about `n_tokens` tokens among them. Sentences stay shared."""
@@ -83,6 +86,34 @@ def concatenate(parts: Sequence[Bags]) -> Bags:
         np.concatenate([part.labels for part in parts]),
         np.concatenate([part.n_sentences for part in parts]),
     )
+
+
+@njit(cache=True, nogil=True)
+def _copy_rows(
+    values: np.ndarray, offsets: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    new_offsets = np.zeros(len(rows) + 1, np.int64)
+    new_offsets[1:] = np.cumsum(offsets[rows + 1] - offsets[rows])
+    copied = np.empty(new_offsets[-1], values.dtype)
+    for i, row in enumerate(rows):
+        source, target = values[offsets[row] : offsets[row + 1]], copied[new_offsets[i] :]
+        for place in range(len(source)):
+            target[place] = source[place]
+    return copied, new_offsets
+
+
+@njit(cache=True, nogil=True)
+def _renumber(tokens: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
+    number = np.zeros(n_words, np.int32)  # from 1, so that 0 is "not seen yet"
+    distinct, renumbered = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int32)
+    n = 0
+    for i, token in enumerate(tokens):
+        if number[token] == 0:
+            distinct[n] = token
+            n += 1
+            number[token] = n
+        renumbered[i] = number[token] - 1
+    return distinct[:n].copy(), renumbered
 
 
 @njit(cache=True, nogil=True)

@@ -1,11 +1,18 @@
 """From a sentence's vector to its one label. In a corpus, a pair is its most confident sentence."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from relpipe.models.aggregators import BestSentence, Statistics, Targets
-from relpipe.models.presets import Settings
+from relpipe.models.aggregators import BestSentence, Statistics
+from relpipe.models.inputs import Targets
+
+if TYPE_CHECKING:
+    from relpipe.models.presets import Settings
 
 _SHARPNESS = 10  # Distances between unit vectors are too close together to read as logits.
 
@@ -25,7 +32,7 @@ class Softmax(BestSentence):
             rows.values[:, 0],
             _with_na(targets.labels),
             label_smoothing=self.settings.label_smoothing,
-            reduction="sum",
+            reduction="none",
         )
 
 
@@ -53,7 +60,7 @@ class Margin(Softmax):
             rival = nearness.scatter(1, label, torch.inf).amin(1)
         losses = 1 + rival - nearness.gather(1, label)[:, 0]
         # Distances are bounded, but inner products would grow for ever.
-        return (losses if self.settings.similarity == "distance" else losses.relu()).sum()
+        return losses if self.settings.similarity == "distance" else losses.relu()
 
 
 def _with_na(labels: Tensor) -> Tensor:

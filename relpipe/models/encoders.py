@@ -1,21 +1,23 @@
 """Sentence encoders: from `Inputs` and the shared position tables to a vector per instance."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from relpipe.models.attention_cnn import AttentionCnn
-from relpipe.models.inputs import Inputs, ranges
-from relpipe.models.pooled_convolution import pooled_convolution
-from relpipe.models.presets import Settings
+from relpipe.models.inputs import Inputs
+from relpipe.models.kernels import kernels_for, reference
+from relpipe.models.kernels.parts import Tables
+
+if TYPE_CHECKING:
+    from relpipe.models.presets import Settings
 
 
 class FilterBank(nn.Module):
-    """A convolution, max-pooled in the pieces that some entities cut it into."""
-
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         width = settings.word_dim + 2 * settings.position_dim
@@ -24,37 +26,62 @@ class FilterBank(nn.Module):
         self.weight = nn.Parameter(weight)
         self.bias = nn.Parameter(torch.zeros(settings.filters))
 
-    def forward(self, inputs: Inputs, positions: Tensor, entity_ends: Tensor) -> Tensor:
+
+class PooledCnn(nn.Module):
+    """Banks of filters, each max-pooled in the pieces that some entities cut the sentence into."""
+
+    def __init__(self, settings: Settings, **banks: FilterBank) -> None:
+        super().__init__()
+        for name, bank in banks.items():
+            self.add_module(name, bank)
+        self.banks, self.window = list(banks.values()), settings.window
+        self._tables: Tables | None = None
+
+    def entity_ends(self, spans: Tensor) -> Tensor:
+        """[instances, banks, pieces - 1], ascending."""
+        raise NotImplementedError
+
+    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         # A piece ends with the output that is centred on the entity's last token.
-        cuts = entity_ends + self.weight.shape[1] // 2
-        pooled = pooled_convolution(inputs, positions, self.weight, cuts)
-        return pooled.add_(self.bias).relu_().flatten(1)  # [instances, pieces * filters]
+        cuts = self.entity_ends(inputs.spans) + self.window // 2
+        kernels, bias = kernels_for(cuts.device), torch.cat([bank.bias for bank in self.banks])
+        if self.training or not torch.is_inference_mode_enabled() or kernels is reference:
+            pooled = kernels.pooled_convolution(inputs, positions, self._weight(), bias, cuts)
+        else:
+            if self._tables is None or self._tables.vectors is not inputs.vectors:
+                self._tables = Tables(inputs.vectors, positions, self._weight())
+            pooled = kernels.pool(*self._tables.look_up(inputs), bias, cuts)
+        return pooled.flatten(1)  # [instances, banks * pieces * filters]
+
+    def train(self, mode: bool = True) -> Self:
+        self._tables = None
+        return super().train(mode)
+
+    def _weight(self) -> Tensor:
+        return torch.cat([bank.weight for bank in self.banks])
 
 
-class Piecewise(nn.Module):
+class Piecewise(PooledCnn):
     """PCNN: one bank, pooled before, between and after the two entities."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.bank = FilterBank(settings)
+        super().__init__(settings, bank=FilterBank(settings))
         self.dim = 3 * settings.filters
 
-    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
-        return self.bank(inputs, positions, inputs.spans[:, 1::2].sort(dim=1).values)
+    def entity_ends(self, spans: Tensor) -> Tensor:
+        head, tail = spans[:, 1:2], spans[:, 3:4]
+        return torch.stack([head.minimum(tail), head.maximum(tail)], dim=2)
 
 
-class HeadTail(nn.Module):
+class HeadTail(PooledCnn):
     """SHTCNN: a bank for each entity, pooled up to it and after it."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.head_bank, self.tail_bank = FilterBank(settings), FilterBank(settings)
+        super().__init__(settings, head_bank=FilterBank(settings), tail_bank=FilterBank(settings))
         self.dim = 4 * settings.filters
 
-    def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
-        head = self.head_bank(inputs, positions, inputs.spans[:, 1:2])
-        tail = self.tail_bank(inputs, positions, inputs.spans[:, 3:4])
-        return torch.cat([head, tail], dim=1)
+    def entity_ends(self, spans: Tensor) -> Tensor:
+        return spans[:, 1::2, None]
 
 
 class Sum(nn.Module):
@@ -65,8 +92,8 @@ class Sum(nn.Module):
         self.dim = settings.word_dim
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
-        sums = F.embedding_bag(inputs.tokens, inputs.vectors, inputs.offsets[:-1], mode="sum")
-        return sums[inputs.sentence]
+        spans = inputs.offsets.unfold(0, 2, 1).index_select(0, inputs.sentence)
+        return kernels_for(spans.device).span_sums(inputs.vectors, inputs.tokens, spans)
 
 
 class Names(nn.Module):
@@ -78,11 +105,10 @@ class Names(nn.Module):
         self.dim = settings.name_features
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
-        spans = (inputs.spans + inputs.offsets[inputs.sentence, None]).view(-1, 2)
-        tokens, _ = ranges(spans[:, 0], spans[:, 1])
-        lengths = spans[:, 1] - spans[:, 0]
-        names = F.embedding_bag(inputs.tokens[tokens], inputs.vectors, lengths.cumsum(0) - lengths)
-        head, tail = names[0::2], names[1::2]  # [instances, word_dim]
+        first = inputs.offsets.index_select(0, inputs.sentence)
+        spans = (inputs.spans + first[:, None]).view(-1, 2)
+        sums = kernels_for(spans.device).span_sums(inputs.vectors, inputs.tokens, spans)
+        head, tail = (sums / spans.diff()).view(len(first), 2, -1).unbind(1)
         return self.layer(torch.cat([head, tail, head * tail], dim=1)).relu_()
 
 

@@ -1,34 +1,36 @@
-"""A batch as tensors on the model's device, with the vectors of just the words that it uses."""
+"""A batch as tensors on the model's device."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
-
-from relpipe.models.batch import Instances
 
 
 class Inputs(NamedTuple):
-    vectors: Tensor  # [distinct words, word_dim]
+    vectors: Tensor  # [words, word_dim] the whole table, or in training the rows that are used
     tokens: Tensor  # [tokens] rows of `vectors`
     offsets: Tensor  # the rest as in `Instances`
     sentence: Tensor
     spans: Tensor
 
     @classmethod
-    def of(cls, vectors: Tensor, instances: Instances) -> "Inputs":
-        """`instances` must already number its tokens by the rows of `vectors`."""
-        arrays = (torch.as_tensor(np.asarray(array, np.int64)) for array in instances)
-        return cls(vectors, *(array.to(vectors.device, non_blocking=True) for array in arrays))
+    def of(cls, vectors: Tensor, instances: Iterable[np.ndarray]) -> "Inputs":
+        return cls(vectors, *(on_device(array, vectors.device).long() for array in instances))
 
 
-def look_up(table: Tensor, instances: Instances) -> tuple[Tensor, Tensor, Instances]:
-    """The rows of `table` that the instances use, their vectors, and the instances renumbered."""
-    distinct, renumbered = _renumber(instances.tokens, len(table))
-    rows = torch.from_numpy(distinct).to(table.device)
-    return rows, table.index_select(0, rows), instances._replace(tokens=renumbered)
+class Targets(NamedTuple):
+    offsets: Tensor  # [bags + 1] into instances
+    labels: Tensor  # [bags, relations] from 0 to 1; in between only with a teacher
+    n_sentences: Tensor  # [bags]
+    weights: Tensor  # [bags] of each bag's loss
+
+
+def on_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU does not make the host wait."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def ranges(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,17 +46,3 @@ def length_groups(lengths: Tensor, n_tokens: int) -> tuple[tuple[Tensor, ...], T
     order = lengths.argsort(stable=True)
     sizes = (lengths[order].cumsum(0) // n_tokens).unique(return_counts=True)[1]
     return order.split(sizes.tolist()), order.argsort()
-
-
-@njit(cache=True, nogil=True)
-def _renumber(tokens: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:
-    number = np.zeros(n_words, np.int32)  # from 1, so that 0 is "not seen yet"
-    distinct, renumbered = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
-    n = 0
-    for i, token in enumerate(tokens):
-        if number[token] == 0:
-            distinct[n] = token
-            n += 1
-            number[token] = n
-        renumbered[i] = number[token] - 1
-    return distinct[:n], renumbered

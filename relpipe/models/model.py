@@ -17,7 +17,7 @@ from relpipe.models.aggregators import Statistics
 from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.batch import Bags, Instances
 from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
-from relpipe.models.inputs import Inputs, look_up
+from relpipe.models.inputs import Inputs
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
 
@@ -126,7 +126,9 @@ class Model:
         tensors = {
             _FEATURISER + name: torch.tensor(a) for name, a in self.featuriser.arrays().items()
         }
-        tensors |= {"words": self.words, **self.network.state_dict()}
+        # In training, the parameters are views of a few tensors.
+        tensors |= {name: part.clone() for name, part in self.network.state_dict().items()}
+        tensors["words"] = self.words
         save_file(tensors, folder / self.card.weights_file)
         (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
 
@@ -136,10 +138,10 @@ class Model:
 
     @torch.inference_mode()
     def statistics(self, net: Net, instances: Instances) -> Statistics:
-        parts = []
-        for part in instances.parts(_TOKENS_AT_ONCE[self.words.device.type]):
-            _, vectors, renumbered = look_up(self.words, part)
-            parts.append(self.network.statistics(net, Inputs.of(vectors, renumbered)))
+        parts = (
+            self.network.statistics(net, Inputs.of(self.words, part))
+            for part in instances.parts(_TOKENS_AT_ONCE[self.words.device.type])
+        )
         return Statistics(*map(torch.cat, zip(*parts, strict=True)))
 
     def packed_statistics(self, net: Net, text: MarkedText) -> np.ndarray:

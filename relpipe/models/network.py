@@ -1,26 +1,21 @@
 """The coarse and the fine net, and their summed loss. The word table is not in here."""
 
-from typing import Literal
+from __future__ import annotations
 
-import numpy as np
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Literal
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from relpipe.models.aggregators import (
-    AGGREGATORS,
-    Aggregator,
-    SigmoidAttention,
-    Statistics,
-    Targets,
-    merge,
-)
-from relpipe.models.attention_cnn import AttentionCnn
-from relpipe.models.batch import Bags
+from relpipe.models.aggregators import AGGREGATORS, Aggregator, SigmoidAttention, Statistics, merge
 from relpipe.models.classifiers import CLASSIFIERS, Softmax
-from relpipe.models.encoders import Encoder, FilterBank
-from relpipe.models.inputs import Inputs
-from relpipe.models.presets import Settings
+from relpipe.models.encoders import Encoder
+from relpipe.models.inputs import Inputs, Targets, ranges
+
+if TYPE_CHECKING:
+    from relpipe.models.presets import Settings
 
 Net = Literal["coarse", "fine"]
 
@@ -31,7 +26,8 @@ class Network(nn.Module):
     ) -> None:
         """`mirror` gives each class's opposite direction, if the labels have directions."""
         super().__init__()
-        self.settings, self.mirror = settings, mirror
+        self.settings = settings
+        self.mirror = None if mirror is None else nn.Buffer(torch.tensor(mirror), persistent=False)
         self.positions = nn.Parameter(
             torch.empty(2, 2 * settings.max_distance + 1, settings.position_dim)
         )
@@ -55,10 +51,6 @@ class Network(nn.Module):
             self.coarse_encoder = Encoder(settings.model_copy(update=smaller), self._class_vectors)
             uses_bag_size = settings.aggregator == "sigmoid"  # The paper's gate does not.
             self.coarse = SigmoidAttention(self.coarse_encoder.dim, 1, uses_bag_size)
-        # DDP refuses a parameter that nothing uses.
-        self.positions.requires_grad_(
-            any(isinstance(part, FilterBank | AttentionCnn) for part in self.modules())
-        )
 
     def _class_vectors(self) -> Tensor:
         assert isinstance(self.fine, Softmax)
@@ -74,44 +66,59 @@ class Network(nn.Module):
         is_backward = inputs.spans[:, :1] > inputs.spans[:, 2:3]
         spans = torch.where(is_backward, inputs.spans.roll(2, dims=1), inputs.spans)
         rows = self._as_given(net, inputs._replace(spans=spans))
-        values = torch.where(is_backward[:, None], rows.values[:, :, self.mirror], rows.values)
-        return rows._replace(values=values)
+        mirrored = rows.values.index_select(2, self.mirror)
+        return rows._replace(values=torch.where(is_backward[:, None], mirrored, rows.values))
 
     def _as_given(self, net: Net, inputs: Inputs) -> Statistics:
         encoder = self.coarse_encoder if net == "coarse" else self.fine_encoder
-        encoded = encoder(inputs, self.positions)
-        if self.training:
-            encoded = _dropout(encoded, self.settings.dropout)
-        return self.aggregator(net).statistics(encoded)
+        # Scores keep full precision, so that they are the same on any device.
+        is_mixed = self.training and inputs.vectors.is_cuda and torch.cuda.is_bf16_supported(False)
+        with (
+            torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+            if is_mixed
+            else nullcontext()
+        ):
+            encoded = encoder(inputs, self.positions)
+            if self.training:
+                encoded = _dropout(encoded, self.settings.dropout)
+            rows = self.aggregator(net).statistics(encoded)
+        return Statistics(rows.attention.float(), rows.values.float())
 
-    def forward(self, vectors: Tensor, bags: Bags) -> Tensor:
-        """The loss, summed over `bags`, whose tokens are rows of `vectors`."""
-        loss, vectors = vectors.new_zeros(()), _dropout(vectors, self.settings.vector_dropout)
+    def forward(self, inputs: Inputs, targets: Targets, keep_shapes: bool = False) -> Tensor:
+        """The loss. With `keep_shapes`, bags that the gate stops are masked and not left out."""
+        settings, gate_loss = self.settings, inputs.vectors.new_zeros(())
+        inputs = inputs._replace(vectors=_dropout(inputs.vectors, settings.vector_dropout))
         if self.has_gate:
-            targets = _targets(bags, vectors.device)
-            rows = self.statistics("coarse", Inputs.of(vectors, bags.instances))
-            logits = self.coarse.logits(merge(rows, targets.offsets), targets.n_sentences)[:, 0]
+            bags = merge(self.statistics("coarse", inputs), targets.offsets)
+            logits = self.coarse.logits(bags, targets.n_sentences)[:, 0]
             is_positive = targets.labels.amax(1) >= 0.5
-            loss = focal_loss(
-                logits, is_positive, self.settings.focal_alpha, self.settings.focal_gamma
-            )
+            losses = focal_loss(logits, is_positive, settings.focal_alpha, settings.focal_gamma)
+            gate_loss = losses @ targets.weights
             # Positives always pass, so that an untrained gate cannot starve the fine net.
-            passes = is_positive | (logits.sigmoid() >= self.settings.gate_threshold)
-            passes[0] = True  # DDP needs every parameter used on every rank.
-            bags = bags.take(np.flatnonzero(passes.cpu().numpy()))
-        rows = self.statistics("fine", Inputs.of(vectors, bags.instances))
-        return loss + self.fine.loss(rows, _targets(bags, vectors.device))
+            passes = is_positive | (logits.detach().sigmoid() >= settings.gate_threshold)
+            passes[:1].fill_(True)  # No batch is left empty.
+            if keep_shapes:
+                targets = targets._replace(weights=targets.weights * passes)
+            else:
+                inputs, targets = _of_bags(passes.nonzero()[:, 0], inputs, targets)
+        return (
+            gate_loss + self.fine.loss(self.statistics("fine", inputs), targets) @ targets.weights
+        )
 
 
 def focal_loss(logits: Tensor, is_positive: Tensor, alpha: float, gamma: float) -> Tensor:
-    signed = torch.where(is_positive, logits, -logits)
-    weight = torch.where(is_positive, alpha, 1 - alpha) * (gamma * F.logsigmoid(-signed)).exp()
-    return -(weight * F.logsigmoid(signed)).sum()
+    signed = logits * (2 * is_positive - 1)
+    weight = (1 - alpha + (2 * alpha - 1) * is_positive) * (gamma * F.logsigmoid(-signed)).exp()
+    return -weight * F.logsigmoid(signed)
 
 
-def _targets(bags: Bags, device: torch.device) -> Targets:
-    arrays = bags.offsets, bags.labels.astype(np.float32), bags.n_sentences
-    return Targets(*(torch.as_tensor(array, device=device) for array in arrays))
+def _of_bags(bags: Tensor, inputs: Inputs, targets: Targets) -> tuple[Inputs, Targets]:
+    first, stop = targets.offsets[bags], targets.offsets[bags + 1]
+    kept, _ = ranges(first, stop)
+    return (
+        inputs._replace(sentence=inputs.sentence[kept], spans=inputs.spans[kept]),
+        Targets(F.pad((stop - first).cumsum(0), (1, 0)), *(each[bags] for each in targets[1:])),
+    )
 
 
 def _dropout(values: Tensor, share: float) -> Tensor:

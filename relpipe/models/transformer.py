@@ -33,7 +33,9 @@ class Transformer(nn.Module):
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         rows, lengths, marks = self._marked(inputs)
-        table = torch.cat([self.pretrained.marks, inputs.vectors / self.table_scale])
+        used, rows = rows.unique(return_inverse=True)  # Every mark is used, so they come first.
+        words = inputs.vectors[used[len(MARKS) :] - len(MARKS)] / self.table_scale
+        table = torch.cat([self.pretrained.marks, words])
         groups, restore = length_groups(lengths, _TOKENS_AT_ONCE[lengths.device.type])
         encoded = []
         for some in groups:

@@ -16,14 +16,15 @@ from relpipe.training.step import Stepper
 History = list[dict[str, Any]]
 """Each finished epoch's metrics."""
 
+CHECKPOINT_VERSION = 2  # A training run that another version began starts afresh.
 _FILE = "checkpoint.safetensors"
 
 
-def save(store: Store, step: Stepper, history: History) -> None:
+def save(store: Store, model: Model, step: Stepper, history: History) -> None:
     """The best model goes first, so a checkpoint never names one that is not there."""
     best = best_epoch(history)
     if best == len(history):
-        save_model(store, _best_folder(best), step.model)
+        save_model(store, _best_folder(best), model)
     with TemporaryDirectory(prefix="relpipe-") as folder:
         file = Path(folder, _FILE)
         save_file(step.state(), file, {"history": json.dumps(history), "steps": str(step.steps)})

@@ -1,8 +1,7 @@
-"""What data-parallel workers exchange outside DDP. With one worker each is the identity."""
+"""What data-parallel workers exchange. With one worker each is the identity."""
 
 from typing import TypeVar
 
-import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -25,25 +24,17 @@ def gather(value: Value) -> list[Value]:
     return values
 
 
-def mean_row_gradients(rows: Tensor, gradients: Tensor) -> tuple[Tensor, Tensor]:
-    """The distinct rows that any worker used, and their gradients averaged over all workers.
-
-    NCCL cannot reduce a sparse tensor, so rows and gradients travel as padded dense ones.
-    """
-    if world_size() == 1:
-        return rows, gradients
-    counts = _gather_tensor(rows.new_tensor([len(rows)]), 1)
-    longest = int(counts.max())
-    is_real = (torch.arange(longest, device=rows.device) < counts[:, None]).flatten()
-    distinct, place = _gather_tensor(rows, longest)[is_real].unique(return_inverse=True)
-    total = gradients.new_zeros(len(distinct), gradients.shape[1])
-    total.index_add_(0, place, _gather_tensor(gradients, longest)[is_real])
-    return distinct, total / world_size()
+def mean(tensor: Tensor) -> Tensor:
+    """Over the workers, in place."""
+    if world_size() > 1:
+        dist.all_reduce(tensor.div_(world_size()))
+    return tensor
 
 
-def _gather_tensor(tensor: Tensor, length: int) -> Tensor:
-    padded = tensor.new_zeros(length, *tensor.shape[1:])
-    padded[: len(tensor)] = tensor
-    gathered = tensor.new_empty(world_size() * length, *tensor.shape[1:])
-    dist.all_gather(list(gathered.chunk(world_size())), padded)
-    return gathered
+def stack(tensor: Tensor) -> Tensor:
+    """[workers, …]. NCCL cannot reduce a sparse tensor, so rows and their gradients travel so."""
+    if world_size() == 1 or not tensor.numel():
+        return tensor.expand(world_size(), *tensor.shape)
+    stacked = tensor.new_empty(world_size(), *tensor.shape)
+    dist.all_gather(list(stacked), tensor)
+    return stacked

@@ -16,7 +16,7 @@ from relpipe.models.featuriser import Featuriser
 from relpipe.models.model import FORMAT_VERSION, Card, Model
 from relpipe.models.presets import is_hugging_face, is_path, settings_of, vector_source
 from relpipe.progress import SILENT, Progress
-from relpipe.training.checkpoints import save_model
+from relpipe.training.checkpoints import CHECKPOINT_VERSION, save_model
 from relpipe.training.distillation import Teaching
 from relpipe.training.examples import Examples, featurised
 from relpipe.training.plan import INITIAL_MODEL, Plan
@@ -35,7 +35,7 @@ def training_name(examples: Examples, config: Config) -> str:
         *([source] if is_path(source) else []),
     ]
     return "training/" + fingerprint(
-        [lake.files("examples", examples.version), FORMAT_VERSION],
+        [lake.files("examples", examples.version), FORMAT_VERSION, CHECKPOINT_VERSION],
         [config.preset, settings_of(config), config.seed, config.train.workers, source],
         [model.teacher and registry.resolve(lake, model.teacher), model.unlabelled],
         stamps(find_files(paths, "model")),

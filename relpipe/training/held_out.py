@@ -1,6 +1,6 @@
 """A model's predictions on a held-out split, whole or with something taken away."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from relpipe.errors import UserError
 from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
+from relpipe.models.cores import across_cores
 from relpipe.models.model import TURNED_AWAY, Model
 from relpipe.training.examples import Examples, featurised, label_matrix
 
@@ -61,13 +62,23 @@ class HeldOut:
         min_sentences: int = 1,
     ) -> np.ndarray:
         """[bags, relations]. The model is given no labels."""
-        parts = []
-        for batch in self.examples.batches(self.split):
-            parts.append(np.full((len(batch), len(model.card.relations)), TURNED_AWAY, np.float32))
-            wanted = np.flatnonzero(batch["n_sentences"].to_numpy() >= min_sentences)
-            if len(wanted):
-                bags = featurised(batch.take(wanted), model.featuriser, [], hide_names)
-                parts[-1][wanted] = model.score(change(bags))
+
+        def read() -> Iterator[tuple[np.ndarray, Bags | None]]:
+            for batch in self.examples.batches(self.split):
+                is_wanted = batch["n_sentences"].to_numpy() >= min_sentences
+                bags = is_wanted.any() and featurised(
+                    batch.filter(pa.array(is_wanted)), model.featuriser, [], hide_names
+                )
+                yield is_wanted, change(bags) if bags else None
+
+        def score(batch: tuple[np.ndarray, Bags | None]) -> np.ndarray:
+            is_wanted, bags = batch
+            scores = np.full((len(is_wanted), len(model.card.relations)), TURNED_AWAY, np.float32)
+            if bags:
+                scores[is_wanted] = model.score(bags)
+            return scores
+
+        parts = list(across_cores(score, read()))
         scores = np.pad(
             np.concatenate(parts)[self._rows], ((0, 0), (0, 1)), constant_values=TURNED_AWAY
         )

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ from relpipe.errors import UserError
 from relpipe.metrics import best_epoch
 from relpipe.models.model import Model
 from relpipe.training import checkpoints, collectives
+from relpipe.training.feed import batch_groups
 from relpipe.training.plan import Plan
 from relpipe.training.shard_reader import read_shard
-from relpipe.training.shards import in_groups
 from relpipe.training.step import Stepper
 from relpipe.training.validation import validate
 
@@ -32,8 +31,8 @@ def fit(
     settings, rank = model.card.settings, collectives.rank()
     smallest = min(shard.n_bags for shard in plan.train)
     batch_size = min(settings.batch_size // len(plan.train), smallest // _MIN_STEPS_PER_EPOCH) or 1
-    steps = math.ceil(smallest / batch_size)  # The same on every rank, or DDP would hang.
-    step = Stepper(model, steps * settings.epochs)
+    steps = math.ceil(smallest / batch_size)  # The same on every rank, or they would hang.
+    step = Stepper(model.network, model.words, steps * settings.epochs)
     history = checkpoints.restore(plan.store, step) if resumable else []
     yield from history
     while len(history) < min(settings.epochs, best_epoch(history) + settings.patience):
@@ -42,8 +41,9 @@ def fit(
         torch.manual_seed(int(random.integers(2**63)))
         model.network.train()
         loss = model.words.new_zeros(())
-        for bags in islice(in_groups(read_shard(plan.train[rank], random), batch_size), steps):
-            loss += step(bags, random)
+        parts = read_shard(plan.train[rank], random)
+        for batch in step.fitted(batch_groups(parts, model, batch_size, steps, random)):
+            loss += step(batch)
             on_step(step.steps, step.total_steps)
             if step.steps % _STEPS_PER_CHECK == 0:
                 _finite(loss, step, epoch)
@@ -53,7 +53,7 @@ def fit(
         model.card.validation = metrics | validate(model, plan.valid[rank])
         history.append(model.card.validation)
         if resumable and rank == 0:
-            checkpoints.save(plan.store, step, history)
+            checkpoints.save(plan.store, model, step, history)
         yield history[-1]
 
 
@@ -62,8 +62,7 @@ def _finite(loss: torch.Tensor, step: Stepper, epoch: int) -> float:
     mean = float(np.mean(collectives.gather(loss.item())))
     if math.isfinite(mean):
         return mean
-    model = step.model
-    parts = {"word vectors": model.words} | dict(model.network.named_parameters())
+    parts = {"word vectors": step.words} | dict(step.network.named_parameters())
     spoilt = [name for name, values in parts.items() if not values.isfinite().all()]
     raise UserError(
         f"the loss became {mean} in epoch {epoch}, by step {step.steps}"

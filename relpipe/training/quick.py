@@ -6,6 +6,7 @@ import torch
 from relpipe.models.batch import Bags
 from relpipe.models.model import Model
 from relpipe.models.presets import Settings
+from relpipe.training.feed import batch_groups
 from relpipe.training.step import Stepper
 
 
@@ -18,9 +19,10 @@ def trained_quickly(like: Model, settings: Settings, bags: Bags) -> Model:
     card = like.card.model_copy(update={"settings": settings, "gate_threshold": 0})
     model = Model.untrained(card, like.featuriser, like.words).to(like.words.device)
     steps = max(50, len(bags.labels) // settings.batch_size) * settings.epochs
-    step = Stepper(model, steps)
+    step, size = Stepper(model.network, model.words, steps), settings.batch_size
+    parts = (bags.take(random.integers(len(bags.labels), size=size)) for _ in range(steps))
     model.network.train()
-    for _ in range(steps):
-        step(bags.take(random.integers(len(bags.labels), size=settings.batch_size)), random)
+    for batch in step.fitted(batch_groups(parts, model, size, steps, random)):
+        step(batch)
     model.network.eval()
     return model

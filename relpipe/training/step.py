@@ -1,142 +1,90 @@
-"""One training step: the dense parameters through DDP, and only the words that the batch used."""
+"""One training step: gradients, their exchange between workers, and the update.
 
-from collections import defaultdict
-from contextlib import nullcontext
+Of the word table, only the rows that a batch used are exchanged and updated.
+"""
 
-import numpy as np
+from collections.abc import Iterable, Iterator
+from typing import Any
+
 import torch
 from torch import Tensor
-from torch.nn.parallel import DistributedDataParallel
-from torch.nn.utils import clip_grad_norm_
 
-from relpipe.models.batch import RESERVED_TOKENS, UNKNOWN, Bags
-from relpipe.models.inputs import look_up
-from relpipe.models.model import Model
-from relpipe.models.presets import Settings
+from relpipe.models.inputs import Inputs, Targets, on_device
+from relpipe.models.kernels import kernels_for
+from relpipe.models.network import Network
 from relpipe.training import collectives
-
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+from relpipe.training.batches import Batch, Room
+from relpipe.training.replay import Replayed
+from relpipe.training.update import Update
 
 
 class Stepper:
-    def __init__(self, model: Model, total_steps: int) -> None:
-        self.model, self.settings, self.total_steps = model, model.card.settings, total_steps
-        self.steps = 0
-        is_parallel = collectives.world_size() > 1
-        self.parallel = DistributedDataParallel(model.network) if is_parallel else None
-        is_adam = self.settings.optimiser == "adam"
-        groups = defaultdict(list)
-        for name, parameter in model.network.named_parameters():
-            is_pretrained = ".pretrained." in name
-            rate = (
-                self.settings.transformer_learning_rate
-                if is_pretrained
-                else self.settings.learning_rate
-            )
-            groups[rate, self.settings.weight_decay if parameter.ndim > 1 else 0].append(parameter)
-        self.optimiser = (torch.optim.AdamW if is_adam else torch.optim.SGD)(
-            [
-                {"params": group, "peak": rate, "weight_decay": decay}
-                for (rate, decay), group in groups.items()
-            ],
-            fused=True,
+    def __init__(self, network: Network, words: Tensor, total_steps: int) -> None:
+        self.network, self.words, self.settings = network, words, network.settings
+        self.steps, self.total_steps = 0, total_steps
+        # The other encoders sort sentences into groups by length, which the host must see.
+        self.is_replayed = kernels_for(words.device).__name__.endswith("gpu") and not (
+            self.settings.transformer or self.settings.encoder == "attention-cnn"
         )
-        # Adam's two moments for each word, side by side so that one lookup fetches both.
-        needs_moments = is_adam and self.settings.word_learning_rate > 0
-        self.moments = (
-            model.words.new_zeros(len(model.words), 2, model.words.shape[1])
-            if needs_moments
-            else None
-        )
+        is_padded = self.is_replayed or collectives.world_size() > 1
+        self.update = Update(network, words, total_steps, rows_repeat=is_padded)
+        self._room = Room()
+        self._phases: tuple[Any, ...] = self._gradients, self.update
+        if self.is_replayed:
+            self._phases = Replayed(self._gradients), Replayed(self.update)
 
-    def __call__(self, bags: Bags, random: np.random.Generator) -> Tensor:
-        """Update the model, and give the mean loss per bag."""
-        bags = augmented(bags, self.settings, random)
-        rows, vectors, renumbered = look_up(self.model.words, bags.instances)
-        bags = bags._replace(instances=renumbered)
-        vectors.requires_grad_(
-            self.settings.word_learning_rate > 0 or self.settings.adversarial > 0
-        )
-        loss = self._backward(vectors, bags, is_last=not self.settings.adversarial)
-        if self.settings.adversarial:
-            # Learn again with the words moved the way that hurts most (Miyato et al. 2017).
-            assert vectors.grad is not None
-            size = self.settings.adversarial * len(rows) ** 0.5
-            self._backward(
-                vectors + vectors.grad * (size / (vectors.grad.norm() + 1e-12)), bags, is_last=True
-            )
+    def fitted(self, groups: Iterable[list[Batch]]) -> Iterator[Batch]:
+        """The batches, padded as far as needed. Workers agree on the sizes once for each group."""
+        for batches in groups:
+            if self.update.rows_repeat:
+                needs = collectives.gather([Room.needed_by(batch) for batch in batches])
+                sizes = zip(*(room for rooms in needs for room in rooms), strict=True)
+                self._room = self._room.grown_to(Room(*map(max, sizes)))
+            for batch in batches:
+                if self.is_replayed:
+                    yield batch.padded(self._room)
+                else:
+                    yield batch.with_rows(self._room.rows) if self.update.rows_repeat else batch
 
+    def __call__(self, batch: Batch) -> Tensor:
+        """Update the model from one of the `fitted` batches, and give the mean loss per bag."""
+        return self.on_tensors(*(on_device(array, self.words.device) for array in batch))
+
+    def on_tensors(self, rows: Tensor, *others: Tensor) -> Tensor:
+        gradients, update = self._phases
+        loss, dense, of_rows = gradients(rows, *others)
+        update(collectives.mean(dense), collectives.stack(rows), collectives.stack(of_rows))
         self.steps += 1
-        pace = self._pace()
-        for group in self.optimiser.param_groups:
-            group["lr"] = pace * group["peak"]
-        if self.settings.max_gradient_norm:
-            clip_grad_norm_(self.model.network.parameters(), self.settings.max_gradient_norm)
-        self.optimiser.step()
-        self.optimiser.zero_grad()
-        if vectors.grad is not None and self.settings.word_learning_rate > 0:
-            rows, gradients = collectives.mean_row_gradients(rows, vectors.grad)
-            change = self._word_directions(rows, gradients).mul_(
-                -pace * self.settings.word_learning_rate
-            )
-            self.model.words.index_add_(0, rows, change)
         return loss
+
+    def _gradients(self, rows: Tensor, n_rows: Tensor, *batch: Tensor) -> tuple[Tensor, ...]:
+        """The loss, the network's gradients in one row, and those of the words."""
+        settings, parameters = self.settings, self.update.parameters
+        learns_words = settings.word_learning_rate > 0
+        vectors = self.words.index_select(0, rows)
+        vectors.requires_grad_(learns_words or settings.adversarial > 0)
+        layout, targets = [tensor.long() for tensor in batch[:4]], Targets(*batch[4:])
+
+        def derive(read: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            loss = self.network(Inputs(read, *layout), targets, self.is_replayed)
+            wanted = [*parameters, vectors] if vectors.requires_grad else parameters
+            found = torch.autograd.grad(loss, wanted, materialize_grads=True)
+            dense = torch.cat([gradient.flatten() for gradient in found[: len(parameters)]])
+            return loss.detach(), dense, found[-1] if vectors.requires_grad else dense[:0]
+
+        loss, dense, of_rows = derive(vectors)
+        if settings.adversarial:
+            # Learn again with the words moved the way that hurts most (Miyato et al. 2017).
+            size = settings.adversarial * n_rows.sqrt() / (of_rows.norm() + 1e-12)
+            _, more_dense, more_of_rows = derive(vectors + of_rows * size)
+            dense, of_rows = dense.add_(more_dense), of_rows + more_of_rows
+        return loss, dense, of_rows if learns_words else dense[:0]
 
     def state(self) -> dict[str, Tensor]:
         """Everything that the steps so far have changed."""
-        tensors = {f"network.{name}": t for name, t in self.model.network.state_dict().items()}
-        for number, state in self.optimiser.state_dict()["state"].items():
-            tensors |= {
-                f"optimiser.{number}.{name}": t for name, t in state.items() if t is not None
-            }
-        moments = {} if self.moments is None else {"moments": self.moments}
-        return tensors | moments | {"words": self.model.words}
+        return self.update.state() | {"words": self.words}
 
     def restore(self, tensors: dict[str, Tensor], steps: int) -> None:
-        self.steps, own = steps, self.state()
-        states: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        for name, tensor in tensors.items():
-            if name.startswith("optimiser."):
-                _, number, key = name.split(".")
-                states[int(number)][key] = tensor
-            else:
-                own[name].copy_(tensor)
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": states})
-
-    def _backward(self, vectors: Tensor, bags: Bags, is_last: bool) -> Tensor:
-        """Add to the gradients. Workers exchange them only after a step's last pass."""
-        with nullcontext() if is_last or self.parallel is None else self.parallel.no_sync():
-            loss = (self.parallel or self.model.network)(vectors, bags) / len(bags.labels)
-            loss.backward()
-        return loss.detach()
-
-    def _pace(self) -> float:
-        """The share of the learning rates in use: a short warm-up, then a straight line down."""
-        done = self.steps / (self.total_steps + 1)
-        return min(done / self.settings.warm_up, 1 - done)
-
-    def _word_directions(self, rows: Tensor, gradients: Tensor) -> Tensor:
-        """Lazy Adam: a word's moments move only in the steps that use it."""
-        if self.moments is None:
-            return gradients
-        moments = self.moments.index_select(0, rows)
-        mean = moments[:, 0].lerp_(gradients, 1 - _BETAS[0])
-        variance = moments[:, 1].lerp_(gradients.square(), 1 - _BETAS[1])
-        self.moments.index_copy_(0, rows, moments)
-        correction = (1 - _BETAS[1] ** self.steps) ** 0.5 / (1 - _BETAS[0] ** self.steps)
-        return (mean / variance.sqrt().add_(_EPSILON)).mul_(correction)
-
-
-def augmented(bags: Bags, settings: Settings, random: np.random.Generator) -> Bags:
-    """Hide some bags' names and drop some words, so that the model has to read."""
-    if settings.sentences_per_step:
-        bags = bags.take_sentences(settings.sentences_per_step, random)
-    instances = bags.instances
-    if settings.hide_names:
-        hidden = random.random(len(bags.labels)) < settings.hide_names
-        instances = instances.hide_names(np.repeat(hidden, np.diff(bags.offsets)))
-    if settings.word_dropout:
-        dropped = random.random(len(instances.tokens), np.float32) < settings.word_dropout
-        dropped &= instances.tokens >= len(RESERVED_TOKENS)
-        instances = instances._replace(tokens=np.where(dropped, UNKNOWN, instances.tokens))
-    return bags._replace(instances=instances)
+        self.steps = steps
+        for name, own in self.state().items():
+            own.copy_(tensors[name])

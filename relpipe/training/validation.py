@@ -7,6 +7,7 @@ import numpy as np
 from relpipe.metrics.classification import official_score
 from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
+from relpipe.models.cores import across_cores
 from relpipe.models.model import Model
 from relpipe.training import collectives
 from relpipe.training.examples import class_numbers
@@ -39,7 +40,7 @@ def _of_sentences(model: Model, shard: Shard) -> Figures:
 def _of_bags(model: Model, shard: Shard) -> Figures:
     """Set the gate's threshold, and measure the model behind it."""
     settings = model.card.settings
-    gated = [(model.gate(bags), bags.labels > 0) for bags in _batches(shard)]
+    gated = list(across_cores(lambda bags: (model.gate(bags), bags.labels > 0), _batches(shard)))
     gate, labels = _everyones([part[0] for part in gated]), _everyones([part[1] for part in gated])
     is_positive = labels.any(axis=1)
     model.card.gate_threshold = settings.gate_threshold if model.network.has_gate else 0
@@ -47,9 +48,8 @@ def _of_bags(model: Model, shard: Shard) -> Figures:
         return {"auc": None}
     if model.network.has_gate and settings.gate_recall is not None:
         model.card.gate_threshold = float(np.quantile(gate[is_positive], 1 - settings.gate_recall))
-    scores = _everyones(
-        [model.score(bags, part[0]) for bags, part in zip(_batches(shard), gated, strict=True)]
-    )
+    with_gates = zip(_batches(shard), (part[0] for part in gated), strict=True)
+    scores = _everyones(list(across_cores(lambda both: model.score(*both), with_gates)))
     passed = gate >= model.card.gate_threshold
     return {
         "auc": Ranking.of(scores, labels).auc(),

@@ -3,7 +3,8 @@ import math
 import pytest
 import torch
 
-from relpipe.models.aggregators import AGGREGATORS, SelectiveAttention, Targets
+from relpipe.models.aggregators import AGGREGATORS, SelectiveAttention
+from relpipe.models.inputs import Targets
 from relpipe.models.network import focal_loss
 
 
@@ -19,9 +20,9 @@ def test_selective_attention_follows_lin_et_al():
     rows, offsets, size = aggregator.statistics(sentences), torch.tensor([0, 4]), torch.tensor([4])
     scores = aggregator.finish(aggregator.merge(rows, offsets), size)[0]
     torch.testing.assert_close(scores, torch.stack([probabilities(r)[r] for r in (1, 2, 3)]))
-    two_labels = aggregator.loss(rows, Targets(offsets, torch.tensor([[1.0, 0, 1]]), size))
+    two_labels = aggregator.loss(rows, Targets(offsets, torch.tensor([[1.0, 0, 1]]), size, size))[0]
     torch.testing.assert_close(two_labels, -probabilities(1)[1].log() - probabilities(3)[3].log())
-    na = aggregator.loss(rows, Targets(offsets, torch.zeros(1, 3), size))
+    na = aggregator.loss(rows, Targets(offsets, torch.zeros(1, 3), size, size))[0]
     torch.testing.assert_close(na, -probabilities(0)[0].log())
 
 
@@ -39,7 +40,6 @@ def test_merging_in_parts_equals_merging_at_once(name):
 
 def test_focal_loss_by_hand():
     logits = torch.tensor([0.8, 0.8]).logit()
-    expected = -0.75 * 0.2**2 * math.log(0.8) - 0.25 * 0.8**2 * math.log(0.2)
-    assert focal_loss(logits, torch.tensor([True, False]), 0.75, 2).item() == pytest.approx(
-        expected
-    )
+    expected = [-0.75 * 0.2**2 * math.log(0.8), -0.25 * 0.8**2 * math.log(0.2)]
+    losses = focal_loss(logits, torch.tensor([True, False]), 0.75, 2)
+    assert losses.tolist() == pytest.approx(expected)

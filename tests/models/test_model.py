@@ -8,7 +8,7 @@ from support import random_bags, tiny_model
 from relpipe.errors import UserError
 from relpipe.models.batch import HIDDEN_HEAD, HIDDEN_TAIL, Instances
 from relpipe.models.featuriser import Featuriser, LexicalFeaturiser, MarkedText
-from relpipe.models.inputs import Inputs
+from relpipe.models.inputs import Inputs, Targets
 from relpipe.models.model import TURNED_AWAY, Model
 from relpipe.models.presets import PRESETS
 from relpipe.text.tokens import word_hashes
@@ -53,10 +53,12 @@ def test_the_fine_net_sees_only_the_bags_that_pass(bags):
     assert sum(seen) == np.diff(bags.offsets)[passes].sum() < bags.offsets[-1]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["shtcnn", "shtcnn-att", "transformer"])
 def test_every_parameter_gets_a_gradient_even_if_the_gate_is_shut(preset, bags):
     model = tiny_model(preset, gate_threshold=1)
-    model.network.train()(model.words, bags._replace(labels=np.zeros_like(bags.labels))).backward()
+    offsets, sizes = torch.tensor(bags.offsets), torch.tensor(bags.n_sentences)
+    targets = Targets(offsets, torch.zeros(30, 3), sizes, torch.ones(30))
+    model.network.train()(Inputs.of(model.words, bags.instances), targets).backward()
     assert [
         n for n, p in model.network.named_parameters() if p.requires_grad and p.grad is None
     ] == []

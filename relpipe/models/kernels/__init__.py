@@ -1,0 +1,26 @@
+"""The operations that a model spends its time in. `reference` defines them in plain torch.
+
+`cpu` computes the same with numba, and `gpu` with Triton.
+"""
+
+import os
+import shutil
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+import torch
+
+
+@cache
+def kernels_for(device: torch.device) -> ModuleType:
+    name = "cpu" if device.type == "cpu" else "gpu" if _runs_triton(device) else "reference"
+    return import_module(f"{__name__}.{os.environ.get('RELPIPE_KERNELS') or name}")
+
+
+def _runs_triton(device: torch.device) -> bool:
+    # Triton builds its launcher with the machine's C compiler.
+    has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    is_recent = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
+    return is_recent and has_compiler and find_spec("triton") is not None

@@ -1,0 +1,118 @@
+"""The operations of `reference` on a CPU: numba's kernels as functions that torch can derive."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+from relpipe.models.inputs import Inputs
+from relpipe.models.kernels import cpu_gradients, cpu_pooling, cpu_sums
+from relpipe.models.kernels.parts import Parts, by_tap, pooled_shape, position_part, word_part
+
+
+def pooled_convolution(
+    inputs: Inputs, positions: Tensor, weight: Tensor, bias: Tensor, cuts: Tensor
+) -> Tensor:
+    return _PooledConvolution.apply(inputs.vectors, positions, weight, bias, inputs, cuts)
+
+
+def pool(parts: Parts, inputs: Inputs, bias: Tensor, cuts: Tensor) -> Tensor:
+    """`pooled_convolution` from its parts, with no gradient, on one core."""
+    pooled = bias.new_empty(pooled_shape(bias, cuts))
+    scale = torch.ones_like(bias) if parts.scale is None else parts.scale
+    arrays = (
+        _arrays(parts.words, parts.positions, scale, bias),
+        _arrays(*inputs[1:]),
+        *_arrays(cuts, pooled),
+    )
+    cpu_pooling.pool(*arrays, None, 0, len(cuts))
+    return pooled
+
+
+def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
+    return _SpanSums.apply(vectors, tokens, spans)
+
+
+def softmax_means(attention: Tensor, values: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+    return _SoftmaxMeans.apply(attention, values, offsets)
+
+
+class _PooledConvolution(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any,
+        vectors: Tensor,
+        positions: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        inputs: Inputs,
+        cuts: Tensor,
+    ) -> Tensor:
+        context.layout, taps = _arrays(*inputs[1:]), by_tap(weight)
+        # Behind a gate, most of a batch's words are not used.
+        used, tokens = cpu_pooling.used_words(context.layout, len(vectors))
+        words = word_part(vectors.index_select(0, torch.from_numpy(used)), taps)
+        pooled = bias.new_empty(pooled_shape(bias, cuts))
+        winners = torch.empty(pooled.shape, dtype=torch.int32)
+        cpu_pooling.pool_in_threads(
+            _arrays(words, position_part(positions, taps), torch.ones_like(bias), bias),
+            (tokens, *context.layout[1:]),
+            *_arrays(cuts, pooled, winners),
+            _match_torch_threads(),
+        )
+        context.save_for_backward(vectors, positions, weight, pooled, winners)
+        return pooled
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        *parameters, pooled, winners = context.saved_tensors
+        gradient = torch.ops.aten.threshold_backward(gradient, pooled, 0)
+        threads = _match_torch_threads()
+        sums = [parameter.new_zeros(threads, *parameter.shape) for parameter in parameters]
+        cpu_gradients.backward(
+            *_arrays(gradient, winners), context.layout, *_arrays(*parameters, *sums)
+        )
+        totals = (sum(per_thread[1:], per_thread[0]) for per_thread in sums)
+        return *totals, gradient.sum((0, 2)).flatten(), None, None
+
+
+class _SpanSums(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
+        context.layout, context.n_words = _arrays(tokens, spans), len(vectors)
+        return torch.from_numpy(cpu_sums.span_sums(*_arrays(vectors), *context.layout))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        spread = cpu_sums.span_sums_backward(*_arrays(gradient), *context.layout, context.n_words)
+        return torch.from_numpy(spread), None, None
+
+
+class _SoftmaxMeans(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, *given: Tensor) -> tuple[Tensor, ...]:
+        context.given = _arrays(*given)
+        context.found = cpu_sums.softmax_means(*context.given)
+        return tuple(map(torch.from_numpy, context.found[:2]))
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        spread = cpu_sums.softmax_means_backward(
+            *_arrays(*gradients), *context.given[1:], *context.found[1:]
+        )
+        return *map(torch.from_numpy, spread), None
+
+
+def _arrays(*tensors: Tensor) -> tuple[np.ndarray, ...]:
+    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+
+
+def _match_torch_threads() -> int:
+    wanted = torch.get_num_threads()
+    numba.set_num_threads(min(wanted, numba.config.NUMBA_NUM_THREADS))
+    # Numba shares OpenMP with torch, and its first start resets the thread count for both.
+    if torch.get_num_threads() != wanted:
+        torch.set_num_threads(wanted)
+    return numba.get_num_threads()

@@ -1,0 +1,90 @@
+"""The operations of `reference` on a GPU. No shape depends on the data, and none needs the host."""
+
+from typing import Any
+
+import torch
+import triton
+from torch import Tensor
+
+from relpipe.models.inputs import Inputs
+from relpipe.models.kernels import triton_kernels
+from relpipe.models.kernels.parts import Parts, by_tap, pooled_shape, position_part, word_part
+from relpipe.models.kernels.reference import softmax_means
+
+__all__ = ["pool", "pooled_convolution", "softmax_means", "span_sums"]
+
+_MAX_BLOCK = 256  # numbers that one warp holds
+
+
+def pooled_convolution(
+    inputs: Inputs, positions: Tensor, weight: Tensor, bias: Tensor, cuts: Tensor
+) -> Tensor:
+    taps = by_tap(weight)
+    parts = word_part(inputs.vectors, taps), position_part(positions, taps)
+    return _Pool.apply(*parts, bias, inputs, cuts)
+
+
+def pool(
+    parts: Parts, inputs: Inputs, bias: Tensor, cuts: Tensor, winners: Tensor | None = None
+) -> Tensor:
+    """`pooled_convolution` from its parts, with no gradient."""
+    kind = parts.words.dtype if parts.scale is None else bias.dtype
+    pooled = bias.new_empty(pooled_shape(bias, cuts), dtype=kind)
+    arguments = *parts, bias, *inputs[1:], cuts, pooled, winners
+    _launch(triton_kernels.pool, pooled, *arguments, *_sizes(parts.positions, pooled))
+    return pooled
+
+
+def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
+    return _SpanSums.apply(vectors, tokens, spans)
+
+
+class _Pool(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, words: Tensor, positions: Tensor, bias: Tensor, inputs: Inputs, cuts: Tensor
+    ) -> Tensor:
+        winners = cuts.new_empty(pooled_shape(bias, cuts), dtype=torch.int32)
+        pooled = pool(Parts(words, positions, None), inputs, bias, cuts, winners)
+        context.save_for_backward(pooled, winners, *inputs[1:])
+        context.shapes = words.shape, positions.shape
+        return pooled
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        pooled, winners, *layout = context.saved_tensors
+        gradient = torch.ops.aten.threshold_backward(gradient, pooled, 0)
+        sums = [pooled.new_zeros(shape, dtype=torch.float32) for shape in context.shapes]
+        arguments = gradient, winners, *layout, *sums, *_sizes(sums[1], pooled)
+        _launch(triton_kernels.pool_backward, pooled, *arguments)
+        return *sums, gradient.sum((0, 2), dtype=torch.float32).flatten(), None, None
+
+
+class _SpanSums(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
+        sums = vectors.new_empty(len(spans), vectors.shape[1])
+        _launch(triton_kernels.span_sums, sums, vectors, tokens, spans, sums, sums.shape[1])
+        context.save_for_backward(tokens, spans)
+        context.shape = vectors.shape
+        return sums
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        spread = gradient.new_zeros(context.shape)
+        arguments = gradient, *context.saved_tensors, spread, spread.shape[1]
+        _launch(triton_kernels.span_sums_backward, gradient, *arguments)
+        return spread, None, None
+
+
+def _sizes(position_part: Tensor, pooled: Tensor) -> tuple[int, ...]:
+    return *position_part.shape[1:], *pooled.shape[1:]
+
+
+def _launch(kernel: Any, rows: Tensor, *arguments: Tensor | int | None) -> None:
+    """One warp for each block of each of `rows`."""
+    width = rows.shape[-1]
+    block = min(_MAX_BLOCK, max(32, triton.next_power_of_2(width)))
+    packed = (each.contiguous() if isinstance(each, Tensor) else each for each in arguments)
+    with torch.cuda.device_of(rows):
+        kernel[rows.numel() // width, triton.cdiv(width, block)](*packed, block, num_warps=1)

@@ -1,0 +1,74 @@
+"""The definitions, in plain torch. They run anywhere, and tests hold every kernel to them."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from relpipe.models.inputs import Inputs, ranges
+
+
+def pooled_convolution(
+    inputs: Inputs,
+    positions: Tensor,  # [2, 2 * max_distance + 1, position_dim] for the head and the tail
+    weight: Tensor,  # [banks * filters, window, word_dim + 2 * position_dim]
+    bias: Tensor,  # [banks * filters]
+    cuts: Tensor,  # [instances, banks, pieces - 1] the first output of each later piece, ascending
+) -> Tensor:  # [instances, banks, pieces, filters]
+    """The ReLU of the bias plus each piece's maximum, which is 0 for an empty piece.
+
+    Output j sees tokens j - window + 1 to j, so n tokens give n + window - 1 outputs.
+    """
+    window, max_distance = weight.shape[1], positions.shape[1] // 2
+    n_instances, n_banks, n_pieces = len(cuts), cuts.shape[1], cuts.shape[2] + 1
+    first, stop = inputs.offsets[inputs.sentence], inputs.offsets[inputs.sentence + 1]
+
+    # Each row is the last token that an output sees, so it runs past the end of its sentence.
+    token, instance = ranges(first, stop + window - 1)
+    place, spans = token - first[instance], inputs.spans[instance]
+    distance = place[:, None] - place[:, None].clamp(spans[:, 0::2], spans[:, 1::2] - 1)
+    head_row, tail_row = (distance.clamp(-max_distance, max_distance) + max_distance).T
+    words = inputs.vectors[inputs.tokens[token.clamp(max=len(inputs.tokens) - 1)]]
+    rows = torch.cat([words, positions[0, head_row], positions[1, tail_row]], dim=1)
+    # The zero rows after one sentence are also the padding before the next.
+    rows = F.pad(rows * (token < stop[instance])[:, None], (0, 0, window - 1, 0))
+    outputs = rows.unfold(0, window, 1).transpose(1, 2).flatten(1) @ weight.flatten(1).T
+    outputs = outputs.view(len(token) * n_banks, -1)
+
+    bank = instance[:, None] * n_banks + torch.arange(n_banks, device=cuts.device)
+    piece = bank * n_pieces + (place[:, None, None] >= cuts[instance]).sum(2)
+    pooled = outputs.new_zeros(n_instances * n_banks * n_pieces, outputs.shape[1]).scatter_reduce(
+        0, piece.view(-1, 1).expand_as(outputs), outputs, "amax", include_self=False
+    )
+    return (pooled.view(n_instances, n_banks, n_pieces, -1) + bias.view(n_banks, 1, -1)).relu()
+
+
+def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
+    """The sum of the vectors of each stretch of `tokens`. `spans` is [stretches, 2]."""
+    token, owner = ranges(spans[:, 0], spans[:, 1])
+    sums = vectors.new_zeros(len(spans), vectors.shape[1])
+    return sums.index_add(0, owner, vectors[tokens[token]])
+
+
+def softmax_means(
+    attention: Tensor,  # [rows, queries] log of the unnormalised weight
+    values: Tensor,  # [rows, queries or 1, outputs]
+    offsets: Tensor,  # [groups + 1] into rows
+) -> tuple[Tensor, Tensor]:
+    """Each group's log of its total weight, and its weighted means, [groups, queries, outputs]."""
+    group = _group_of_each_row(offsets, len(values))
+    peak = group_max(attention.detach(), offsets)
+    weights = (attention - peak.index_select(0, group)).exp()
+    total = torch.zeros_like(peak).index_add_(0, group, weights)
+    weighted = (weights / total.index_select(0, group))[:, :, None] * values
+    means = weighted.new_zeros(len(peak), *weighted.shape[1:]).index_add_(0, group, weighted)
+    return peak + total.log(), means
+
+
+def group_max(rows: Tensor, offsets: Tensor) -> Tensor:
+    group = _group_of_each_row(offsets, len(rows)).view(-1, *[1] * (rows.ndim - 1))
+    lowest = rows.new_full((len(offsets) - 1, *rows.shape[1:]), -torch.inf)
+    return lowest.scatter_reduce(0, group.expand_as(rows), rows, "amax")
+
+
+def _group_of_each_row(offsets: Tensor, n_rows: int) -> Tensor:
+    return torch.searchsorted(offsets[1:], torch.arange(n_rows, device=offsets.device), right=True)
