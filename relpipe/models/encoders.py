@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 
 from relpipe.models.attention_cnn import AttentionCnn
 from relpipe.models.inputs import Inputs
-from relpipe.models.kernels import kernels_for, reference
-from relpipe.models.kernels.parts import Tables
+from relpipe.models.kernels import kernels_for
+from relpipe.models.convolving import Convolving
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings
@@ -27,7 +27,7 @@ class FilterBank(nn.Module):
         self.bias = nn.Parameter(torch.zeros(settings.filters))
 
 
-class PooledCnn(nn.Module):
+class PooledCnn(Convolving):
     """Banks of filters, each max-pooled in the pieces that some entities cut the sentence into."""
 
     def __init__(self, settings: Settings, **banks: FilterBank) -> None:
@@ -35,7 +35,6 @@ class PooledCnn(nn.Module):
         for name, bank in banks.items():
             self.add_module(name, bank)
         self.banks, self.window = list(banks.values()), settings.window
-        self._tables: Tables | None = None
 
     def entity_ends(self, spans: Tensor) -> Tensor:
         """[instances, banks, pieces - 1], ascending."""
@@ -45,19 +44,14 @@ class PooledCnn(nn.Module):
         # A piece ends with the output that is centred on the entity's last token.
         cuts = self.entity_ends(inputs.spans) + self.window // 2
         kernels, bias = kernels_for(cuts.device), torch.cat([bank.bias for bank in self.banks])
-        if self.training or not torch.is_inference_mode_enabled() or kernels is reference:
-            pooled = kernels.pooled_convolution(inputs, positions, self._weight(), bias, cuts)
+        if found := self.looked_up(inputs, positions):
+            pooled = kernels.pool(*found, bias, cuts)
         else:
-            if self._tables is None or self._tables.vectors is not inputs.vectors:
-                self._tables = Tables(inputs.vectors, positions, self._weight())
-            pooled = kernels.pool(*self._tables.look_up(inputs), bias, cuts)
+            given = inputs, positions, self.filters(), bias, cuts
+            pooled = kernels.pooled_convolution(*given, self.in_bf16(cuts.device))
         return pooled.flatten(1)  # [instances, banks * pieces * filters]
 
-    def train(self, mode: bool = True) -> Self:
-        self._tables = None
-        return super().train(mode)
-
-    def _weight(self) -> Tensor:
+    def filters(self) -> Tensor:
         return torch.cat([bank.weight for bank in self.banks])
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
 import torch
@@ -13,6 +12,7 @@ from relpipe.models.aggregators import AGGREGATORS, Aggregator, SigmoidAttention
 from relpipe.models.classifiers import CLASSIFIERS, Softmax
 from relpipe.models.encoders import Encoder
 from relpipe.models.inputs import Inputs, Targets, ranges
+from relpipe.models.kernels import trains_in_bf16
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings
@@ -72,12 +72,10 @@ class Network(nn.Module):
     def _as_given(self, net: Net, inputs: Inputs) -> Statistics:
         encoder = self.coarse_encoder if net == "coarse" else self.fine_encoder
         # Scores keep full precision, so that they are the same on any device.
-        is_mixed = self.training and inputs.vectors.is_cuda and torch.cuda.is_bf16_supported(False)
-        with (
-            torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
-            if is_mixed
-            else nullcontext()
-        ):
+        is_mixed = (
+            self.training and inputs.vectors.is_cuda and trains_in_bf16(inputs.vectors.device)
+        )
+        with torch.autocast("cuda", torch.bfloat16, is_mixed, cache_enabled=False):
             encoded = encoder(inputs, self.positions)
             if self.training:
                 encoded = _dropout(encoded, self.settings.dropout)

@@ -117,7 +117,6 @@ _DEFAULT = {
     "gate_name_features": 64,
     "gate_recall": 0.93,
     "gate_scales_score": True,
-    "batch_size": 64,
     "word_learning_rate": 0.001,
     "weight_decay": 0.15,
     "dropout": 0.2,

@@ -19,6 +19,14 @@ def kernels_for(device: torch.device) -> ModuleType:
     return import_module(f"{__name__}.{os.environ.get('RELPIPE_KERNELS') or name}")
 
 
+@cache
+def trains_in_bf16(device: torch.device) -> bool:
+    """Where the processor multiplies such numbers itself. The reference keeps full precision."""
+    if kernels_for(device).__name__.endswith("reference"):
+        return False
+    return device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+
 def _runs_triton(device: torch.device) -> bool:
     # Triton builds its launcher with the machine's C compiler.
     has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))

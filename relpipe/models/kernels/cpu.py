@@ -6,16 +6,29 @@ import numba
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import cpu_gradients, cpu_pooling, cpu_sums
-from relpipe.models.kernels.parts import Parts, by_tap, pooled_shape, position_part, word_part
+from relpipe.models.kernels.parts import (
+    ROW_MULTIPLE,
+    Parts,
+    by_tap,
+    pooled_shape,
+    position_part,
+    word_part,
+)
 
 
 def pooled_convolution(
-    inputs: Inputs, positions: Tensor, weight: Tensor, bias: Tensor, cuts: Tensor
+    inputs: Inputs,
+    positions: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    cuts: Tensor,
+    in_bf16: bool = False,
 ) -> Tensor:
-    return _PooledConvolution.apply(inputs.vectors, positions, weight, bias, inputs, cuts)
+    return _PooledConvolution.apply(inputs.vectors, positions, weight, bias, inputs, cuts, in_bf16)
 
 
 def pool(parts: Parts, inputs: Inputs, bias: Tensor, cuts: Tensor) -> Tensor:
@@ -49,11 +62,13 @@ class _PooledConvolution(torch.autograd.Function):
         bias: Tensor,
         inputs: Inputs,
         cuts: Tensor,
+        in_bf16: bool,
     ) -> Tensor:
         context.layout, taps = _arrays(*inputs[1:]), by_tap(weight)
         # Behind a gate, most of a batch's words are not used.
         used, tokens = cpu_pooling.used_words(context.layout, len(vectors))
-        words = word_part(vectors.index_select(0, torch.from_numpy(used)), taps)
+        words = word_part(vectors.index_select(0, torch.from_numpy(used)), taps, in_bf16)
+        words = words.view(torch.uint16) if in_bf16 else words
         pooled = bias.new_empty(pooled_shape(bias, cuts))
         winners = torch.empty(pooled.shape, dtype=torch.int32)
         cpu_pooling.pool_in_threads(
@@ -67,15 +82,20 @@ class _PooledConvolution(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        *parameters, pooled, winners = context.saved_tensors
+        vectors, positions, weight, pooled, winners = context.saved_tensors
         gradient = torch.ops.aten.threshold_backward(gradient, pooled, 0)
-        threads = _match_torch_threads()
+        size, threads = weight[0].numel(), _match_torch_threads()
+        parameters = vectors, positions, F.pad(weight.flatten(1), (0, -size % ROW_MULTIPLE))
         sums = [parameter.new_zeros(threads, *parameter.shape) for parameter in parameters]
         cpu_gradients.backward(
-            *_arrays(gradient, winners), context.layout, *_arrays(*parameters, *sums)
+            *_arrays(gradient, winners),
+            context.layout,
+            weight.shape[1],
+            *_arrays(*parameters, *sums),
         )
-        totals = (sum(per_thread[1:], per_thread[0]) for per_thread in sums)
-        return *totals, gradient.sum((0, 2)).flatten(), None, None
+        d_vectors, d_positions, d_filters = (sum(own[1:], own[0]) for own in sums)
+        d_weight, d_bias = d_filters[:, :size].view_as(weight), gradient.sum((0, 2)).flatten()
+        return d_vectors, d_positions, d_weight, d_bias, None, None, None
 
 
 class _SpanSums(torch.autograd.Function):

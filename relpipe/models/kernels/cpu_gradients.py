@@ -7,12 +7,12 @@ import numpy as np
 from numba import njit, prange
 from numpy import ndarray
 
+from relpipe.models.kernels.cpu_lanes import count, load, repeated, store
 from relpipe.models.kernels.cpu_rows import (
     FAST,
     INNER,
     Layout,
     add,
-    add_scaled,
     copy,
     distance_row,
     fill,
@@ -25,21 +25,23 @@ def backward(
     gradient: ndarray,  # [instances, banks, pieces, filters]
     winners: ndarray,
     layout: Layout,
+    window: int,
     vectors: ndarray,
     positions: ndarray,
-    weight: ndarray,
+    filters: ndarray,  # each in one row, with zeros up to a whole number of lanes
     d_vectors: ndarray,  # these three are summed into, a copy per thread
     d_positions: ndarray,
-    d_weight: ndarray,
+    d_filters: ndarray,
 ) -> None:
-    threads, n_filters, window, width = d_weight.shape
-    room = (longest(layout[1]) + 2 * window) * width
+    threads, width = len(d_filters), vectors.shape[1] + 2 * positions.shape[2]
+    room = (longest(layout[1]) + 2 * window) * width + filters.shape[1]
     for thread in prange(threads):
-        rows, d_rows = np.empty(room, np.float32), np.empty(room, np.float32)
-        filters, d_filters = weight.reshape(n_filters, -1), d_weight[thread].reshape(n_filters, -1)
+        rows, d_rows = np.zeros(room, np.float32), np.zeros(room, np.float32)
         for i in range(thread * len(gradient) // threads, (thread + 1) * len(gradient) // threads):
             _gather_rows(i, layout, vectors, positions, window, rows, d_rows)
-            _spread_gradient(gradient[i], winners[i], filters, d_filters, width, rows, d_rows)
+            _spread_gradient(
+                gradient[i], winners[i], filters, d_filters[thread], width, rows, d_rows
+            )
             _scatter_rows(i, layout, d_vectors[thread], d_positions[thread], window, d_rows)
 
 
@@ -79,15 +81,20 @@ def _spread_gradient(
     rows: ndarray,
     d_rows: ndarray,
 ) -> None:
-    n_banks, n_pieces, n_filters = gradient.shape
+    (n_banks, n_pieces, n_filters), size = gradient.shape, filters.shape[1]
     for bank in range(n_banks):
         for f in range(n_filters):
-            own = bank * n_filters + f
+            own = (bank * n_filters + f) * size
             for piece in range(n_pieces):
                 share, at = gradient[bank, piece, f], winners[bank, piece, f] * width
-                if share != 0 and at >= 0:  # ReLU and dropout leave most of these zero.
-                    add_scaled(d_filters[own], rows[at:], share)
-                    add_scaled(d_rows[at : at + filters.shape[1]], filters[own], share)
+                if share == 0 or at < 0:  # ReLU and dropout leave most of these zero.
+                    continue
+                shares = repeated(share, rows)
+                for n in range(0, size, count(rows)):
+                    store(
+                        d_filters, own + n, load(d_filters, own + n) + shares * load(rows, at + n)
+                    )
+                    store(d_rows, at + n, load(d_rows, at + n) + shares * load(filters, own + n))
 
 
 @njit(**INNER)

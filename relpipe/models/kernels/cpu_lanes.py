@@ -51,12 +51,22 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """The numbers from place `at` on, counted through the whole contiguous array. Unchecked."""
+    """The numbers from place `at` on, counted through the whole contiguous array. Unchecked.
+
+    Numba has no bf16, so an unsigned array stands for it. Its numbers come as float32.
+    """
+    is_bf16 = array.dtype == types.uint16
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=1)
+        address = _address(context, builder, array, *values)
+        if not is_bf16:
+            return builder.load(address, align=1)
+        halves, wholes = (ir.VectorType(ir.IntType(bits), _BYTES // 4) for bits in (16, 32))
+        bits = builder.load(builder.bitcast(address, halves.as_pointer()), align=1)
+        bits = builder.shl(builder.zext(bits, wholes), wholes(16))
+        return builder.bitcast(bits, context.get_value_type(signature.return_type))
 
-    return Lanes(array.dtype)(array, types.intp), emit
+    return Lanes(types.float32 if is_bf16 else array.dtype)(array, types.intp), emit
 
 
 @intrinsic

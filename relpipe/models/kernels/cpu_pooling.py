@@ -27,7 +27,7 @@ def pool(
     _, n_distances, window, width = parts[1].shape
     n_outputs, n_whole = longest(layout[1]) + window - 1, n_distances + window - 1
     # For each entity: the windows of consecutive distances, then room for a sentence's other ones.
-    windows = np.empty((2 * (n_whole + n_outputs), width), parts[0].dtype)
+    windows = np.empty((2 * (n_whole + n_outputs), width), parts[1].dtype)
     for role in range(2):
         for last in range(n_whole):
             place = last - n_distances // 2

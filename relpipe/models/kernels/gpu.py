@@ -17,10 +17,15 @@ _MAX_BLOCK = 256  # numbers that one warp holds
 
 
 def pooled_convolution(
-    inputs: Inputs, positions: Tensor, weight: Tensor, bias: Tensor, cuts: Tensor
+    inputs: Inputs,
+    positions: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    cuts: Tensor,
+    in_bf16: bool = False,
 ) -> Tensor:
     taps = by_tap(weight)
-    parts = word_part(inputs.vectors, taps), position_part(positions, taps)
+    parts = word_part(inputs.vectors, taps, in_bf16), position_part(positions, taps)
     return _Pool.apply(*parts, bias, inputs, cuts)
 
 

@@ -32,8 +32,12 @@ def by_tap(weight: Tensor) -> Tensor:
     return F.pad(weight.transpose(0, 1), (0, 0, 0, -len(weight) % ROW_MULTIPLE)).contiguous()
 
 
-def word_part(vectors: Tensor, taps: Tensor) -> Tensor:
-    return F.linear(vectors, taps.flatten(0, 1)[:, : vectors.shape[1]]).unflatten(1, taps.shape[:2])
+def word_part(vectors: Tensor, taps: Tensor, in_bf16: bool = False) -> Tensor:
+    """[words, window, filters]. In bf16 it has some rows more, as each new shape is compiled."""
+    columns = taps.flatten(0, 1)[:, : vectors.shape[1]]
+    if in_bf16:
+        vectors = F.pad(vectors.bfloat16(), (0, 0, 0, -len(vectors) % ROW_MULTIPLE))
+    return F.linear(vectors, columns.to(vectors.dtype)).unflatten(1, taps.shape[:2])
 
 
 def position_part(positions: Tensor, taps: Tensor) -> Tensor:

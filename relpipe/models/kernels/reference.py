@@ -13,6 +13,7 @@ def pooled_convolution(
     weight: Tensor,  # [banks * filters, window, word_dim + 2 * position_dim]
     bias: Tensor,  # [banks * filters]
     cuts: Tensor,  # [instances, banks, pieces - 1] the first output of each later piece, ascending
+    in_bf16: bool = False,  # whether the words may be multiplied so
 ) -> Tensor:  # [instances, banks, pieces, filters]
     """The ReLU of the bias plus each piece's maximum, which is 0 for an empty piece.
 

@@ -1,0 +1,34 @@
+"""An encoder with a convolution. While it scores, it keeps each word's products in a table."""
+
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from relpipe.models.inputs import Inputs
+from relpipe.models.kernels import kernels_for, reference, trains_in_bf16
+from relpipe.models.kernels.parts import Parts, Tables
+
+
+class Convolving(nn.Module):
+    _tables: Tables | None = None
+
+    def filters(self) -> Tensor:
+        """[filters, window, inputs]."""
+        raise NotImplementedError
+
+    def looked_up(self, inputs: Inputs, positions: Tensor) -> tuple[Parts, Inputs] | None:
+        """None wherever a gradient may be wanted, and on the reference path."""
+        is_scoring = torch.is_inference_mode_enabled() and not self.training
+        if not is_scoring or kernels_for(positions.device) is reference:
+            return None
+        if self._tables is None or self._tables.vectors is not inputs.vectors:
+            self._tables = Tables(inputs.vectors, positions, self.filters())
+        return self._tables.look_up(inputs)
+
+    def in_bf16(self, device: torch.device) -> bool:
+        return self.training and trains_in_bf16(device)
+
+    def train(self, mode: bool = True) -> Self:
+        self._tables = None
+        return super().train(mode)
