@@ -36,7 +36,7 @@ def update_bags(
             bags = tables.read("bags")
             tables.memory["bags"] = {"recipe": recipe, "counts": labelling.count_bags(bags)}
             examples = labelling.collect_examples(bags, sentences, config.bags, config.seed)
-            tables.replace("examples", labelling.in_order(tables.keep(examples)), **notes)
+            tables.replace("examples", examples, **notes)
     tables.run.counts["bags"] = tables.memory["bags"]["counts"]
 
 

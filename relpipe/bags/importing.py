@@ -57,7 +57,7 @@ def _import(
 
 def store_labelled(tables: SparkTables, examples: DataFrame, notes: dict[str, str]) -> None:
     with tables.step("Writing examples"):
-        tables.replace("examples", labelling.in_order(examples), **notes)
+        tables.replace("examples", examples.orderBy("split", "shuffle_key"), **notes)
         tables.replace("bags", labelled.as_bags(tables.read("examples")))
         tables.memory["bags"] = {"counts": labelling.count_bags(tables.read("bags"))}
 

@@ -72,28 +72,28 @@ def sample_examples(
 
 
 def collect_examples(bags: DataFrame, sentences: DataFrame, settings: Bags, seed: int) -> DataFrame:
-    """The sampled bags with their sentences and a seeded key. Text joins in after the caps."""
-    order = Window.partitionBy(PAIR).orderBy(F.xxhash64("sentence_id", F.lit(seed)))
+    """The sampled bags with their sentences, in a seeded order. Text joins in after the caps."""
+    # Spark sorts by the start of the first column, and compares whole rows only in a tie.
+    bag = ["shuffle_key", *PAIR]
+    order = Window.partitionBy(bag).orderBy(F.xxhash64("sentence_id", F.lit(seed)))
     chosen = (
         instances(sentences)
         .select(*PAIR, "sentence_id", *SPANS)
         .join(bags.filter(F.col("n_examples") > 0), PAIR)
+        .withColumn("shuffle_key", F.xxhash64(*PAIR, F.lit(seed + 1)))
         .withColumn("place", F.row_number().over(order))
         # Spark applies a constant limit before it shuffles, which tames the largest bags.
         .filter(F.col("place") <= max(MAX_HELD_OUT_SENTENCES, settings.max_sentences))
         .filter(F.col("place") <= F.col("n_examples"))
-        .join(sentences.select("sentence_id", "text"), "sentence_id")
+        .join(sentences.filter("skipped IS NULL").select("sentence_id", "text"), "sentence_id")
     )
     placed = F.struct("place", F.struct("sentence_id", "text", *SPANS).alias("sentence"))
     return (
-        chosen.groupBy("split", *PAIR, "labels", "n_sentences")
-        .agg(F.array_sort(F.collect_list(placed))["sentence"].alias("sentences"))
-        .withColumn("shuffle_key", F.xxhash64(*PAIR, F.lit(seed + 1)))
+        chosen.repartitionByRange("shuffle_key")
+        .groupBy(*bag, "split", "labels", "n_sentences")
+        .agg(F.sort_array(F.collect_list(placed))["sentence"].alias("sentences"))
+        .sortWithinPartitions("split", "shuffle_key")
     )
-
-
-def in_order(examples: DataFrame) -> DataFrame:
-    return examples.orderBy("split", "shuffle_key")
 
 
 def count_bags(bags: DataFrame) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -11,6 +12,7 @@ from pyspark.sql.types import ArrayType, IntegerType, StructField, StructType
 from relpipe.config import Bags
 from relpipe.engines.shipping import Shipped
 from relpipe.lake.spark_tables import spark_schema
+from relpipe.models.allocator import keep_freed_memory
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
 
@@ -33,7 +35,8 @@ def link_documents(
     kept_names, names = kept.names, schema.names
 
     def link_batches(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+        keep_freed_memory()
+        for batch in map(_with_null_mentions, batches):
             for part in _small_parts(batch):
                 n_sentences, sentences = align(part, open_index(index.local_path()), limits, ner)
                 columns = [part[column] for column in kept_names]
@@ -41,7 +44,9 @@ def link_documents(
                     [*columns, pa.array(n_sentences, pa.int32()), sentences], names
                 )
 
-    return documents.mapInArrow(link_batches, schema)
+    # Spark takes quadratic time to hand a run of null lists to Arrow.
+    marks = {"is_raw": F.isnull("mentions"), "mentions": F.coalesce("mentions", F.array())}
+    return documents.withColumns(marks).mapInArrow(link_batches, schema)
 
 
 def identified(sentences: DataFrame) -> DataFrame:
@@ -81,6 +86,12 @@ def reflagged(sentences: DataFrame, wrong: DataFrame) -> DataFrame:
     marked = sentences.join(wrong.select("sentence_id", "is_copy"), "sentence_id", "left")
     skipped = F.when(marked.is_copy, DUPLICATE).when(marked.is_copy.isNull(), F.col("skipped"))
     return marked.withColumn("skipped", skipped).drop("is_copy")
+
+
+def _with_null_mentions(batch: pa.RecordBatch) -> pa.RecordBatch:
+    rows = pa.array(np.arange(len(batch)), mask=batch["is_raw"].to_numpy(zero_copy_only=False))
+    columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+    return pa.RecordBatch.from_pydict(columns | {"mentions": batch["mentions"].take(rows)})
 
 
 def _small_parts(batch: pa.RecordBatch, size: int = 2 << 20) -> Iterator[pa.RecordBatch]:

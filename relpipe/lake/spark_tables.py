@@ -19,8 +19,14 @@ from relpipe.lake.tables import DataFile, Lake
 from relpipe.lake.transaction import Transaction
 
 _ROWS_PER_FILE = 1_000_000
+_SELDOM_REPEATED = (
+    *("text", "sentence_id", "digest", "shuffle_key", "title", "url"),
+    *("sentences.list.element.text", "sentences.list.element.sentence_id"),
+)
 _WRITE_OPTIONS = {
     "maxRecordsPerFile": str(_ROWS_PER_FILE),
+    # A dictionary of values that hardly repeat is built, and then thrown away.
+    **{f"parquet.enable.dictionary#{column}": "false" for column in _SELDOM_REPEATED},
     "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }
 

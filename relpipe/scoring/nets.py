@@ -41,7 +41,7 @@ def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
         instances(sentences)
         .join(pairs, KEY, "semi")
         .groupBy("sentence_id")
-        .agg(F.array_sort(F.collect_list(F.struct("head", "tail"))).alias("pairs"))
+        .agg(F.sort_array(F.collect_list(F.struct("head", "tail"))).alias("pairs"))
     )
     return sentences.drop("pairs").join(kept, "sentence_id")
 
@@ -75,6 +75,8 @@ def classify_pairs(
 
     if card.settings.gate_filters:
         sentences = keep_pairs(sentences, passed)
+    # Spark takes quadratic time to hand a run of null lists to Arrow.
+    passed = passed.withColumn("confirmed", F.coalesce("confirmed", F.array()))
     statistics = instance_statistics(sentences, model, "fine").join(passed, KEY)
     added = "relation string, score float, best array<struct<sentence_id: long, weight: float>>"
     kept = settings.evidence_per_fact + SPARE_SENTENCES
@@ -147,5 +149,8 @@ def _merge_by_pair(
         for scored in score_pairs(batches, model.aggregator(net), kept):
             yield from rows(scored).combine_chunks().to_batches()
 
-    ordered = statistics.repartition(*KEY).sortWithinPartitions(*KEY, "sentence_id")
+    # Spark sorts by the start of the first column, and compares whole rows only in a tie.
+    ordered = statistics.repartition(*KEY).sortWithinPartitions(
+        F.xxhash64(*KEY), *KEY, "sentence_id"
+    )
     return ordered.mapInArrow(merge, schema)

@@ -36,7 +36,7 @@ class ScoredPairs(NamedTuple):
 def score_pairs(
     batches: Iterable[pa.RecordBatch], aggregator: Aggregator, kept: int
 ) -> Iterator[ScoredPairs]:
-    """`batches` hold KEY, `sentence_id` and `statistics`, sorted by KEY and then the id."""
+    """`batches` hold KEY, `sentence_id` and `statistics`, grouped by KEY and then sorted by id."""
     size = max(1, _MAX_FLOATS // (max(1, aggregator.queries) * aggregator.outputs))
     # The last pair so far, which the next batch may have more of.
     open_pair: tuple[pa.Table, Tally] | None = None
