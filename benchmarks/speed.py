@@ -1,160 +1,158 @@
-"""Bare training and scoring speed on wikibags, as ratios to OpenNRE's PCNN+ATT in the same run.
+"""relpipe beside its peers, on the same input and cores. docs/results.md explains each figure.
 
-Each side runs in a process of its own, from its stored input to updated weights or to scores in
-memory. After a warm-up, the input repeats until SECONDS have passed.
+Every measurement has a process of its own. All the parts take about an hour on two cores.
 """
 
 import argparse
-import multiprocessing
-import resource
+import json
+import shutil
+import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
 from pathlib import Path
 
-import opennre_peer
+from timing import inputs, jobs, models
+from timing.measuring import hardware_limits, in_own_process, timed
 
 from relpipe.cli.printing import print_table
-from relpipe.config import Config
-from relpipe.lake.store import Store
-from relpipe.lake.tables import Lake
 
-SECONDS = 10
-WARM_UP_BATCHES = 10
-
-
-def rate(instances_per_batch: Iterator[int]) -> float:
-    """Instances a second."""
-    sum(islice(instances_per_batch, WARM_UP_BATCHES))
-    began, done = time.perf_counter(), 0
-    while time.perf_counter() - began < SECONDS:
-        done += next(instances_per_batch)
-    return done / (time.perf_counter() - began)
+PRESETS = {
+    "pcnn-att": inputs.wikibags,
+    "shtcnn": inputs.wikibags,
+    "attcnn": inputs.semeval,
+    "att-pooling-cnn": inputs.semeval,
+}
 
 
-def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+def bare_models(data: Path, folder: Path) -> None:
+    from timing.plain_torch import VARIANTS
+
+    operations, bandwidth = in_own_process(hardware_limits)
+    print(f"Matrix products: {operations / 1e9:.0f} GFLOPS. Memory: {bandwidth / 1e9:.0f} GB/s.")
+    opennre, rows = in_own_process(models.time_opennre, data, folder), []
+
+    def add(name: str, own: models.Speeds, *peers: list[models.Speeds]) -> None:
+        row = [name]
+        for side, passes in ((0, 3), (1, 1)):
+            ratios = [
+                f"{own[side][0] / max(peer[side][0] for peer in some):.1f}x" if some else ""
+                for some in peers or ([], [])
+            ]
+            row += [round(own[side][0]), *ratios, f"{2 * passes * own[side][1] / operations:.0%}"]
+        looked_up = f"{own.scored[2] / bandwidth:.0%}" if peers else ""
+        rows.append([*row, looked_up, f"{own.gigabytes:.1f}", f"{own.start_up:.1f}"])
+
+    add("OpenNRE pcnn-att", opennre)
+    for preset, dataset in PRESETS.items():
+        config = dataset(data, folder, preset)
+        in_own_process(models.prepare, config, folder)
+        own, *plain = (
+            in_own_process(models.time_model, config, folder, v) for v in (None, *VARIANTS)
+        )
+        add(f"relpipe {preset}", own, [opennre] * (dataset is inputs.wikibags), plain)
+        for variant, speeds in zip(VARIANTS, plain, strict=True):
+            add(f"  plain, {variant}", speeds)
+    each = ["OpenNRE", "Best plain", "Of products"]
+    print_table(["", "Trained /s", *each, "Scored /s", *each, "Of memory", "GB", "Start s"], rows)
 
 
-def time_opennre(data: Path, folder: Path) -> tuple[float, float, float]:
-    import torch
-
-    peer = opennre_peer.framework(data, folder)
-
-    def train() -> Iterator[int]:
-        peer.train()
-        while True:
-            for label, _, scope, *tensors in peer.train_loader:
-                peer.criterion(peer.model(label, scope, *tensors, bag_size=0), label).backward()
-                peer.optimizer.step()
-                peer.optimizer.zero_grad()
-                yield int(scope[-1, 1])
-
-    @torch.no_grad()
-    def score() -> Iterator[int]:
-        peer.eval()
-        while True:
-            for _, _, scope, *tensors in peer.test_loader:
-                peer.model(None, scope, *tensors, train=False, bag_size=0).numpy()
-                yield int(scope[-1, 1])
-
-    return rate(train()), rate(score()), peak_gigabytes()
+def agreement(data: Path, folder: Path) -> None:
+    rows = []
+    for preset, dataset in PRESETS.items():
+        config = dataset(data, folder, preset)
+        in_own_process(models.prepare, config, folder)
+        figures = (
+            in_own_process(models.validation_figure, config, folder, kernels)
+            for kernels in ("cpu", "reference")
+        )
+        rows.append([preset, *(f"{figure:.5f}" for figure in figures)])
+    print_table(["Validation AUC or F1", "Kernels", "Reference"], rows)
 
 
-def time_relpipe(config: Config, folder: Path) -> tuple[float, float, float]:
-    import numpy as np
-
-    from relpipe.training.examples import Examples, featurised
-    from relpipe.training.export import export_plan, untrained_model
-    from relpipe.training.loop import fit
-    from relpipe.training.shard_reader import read_shard
-    from relpipe.training.shards import in_groups
-    from relpipe.training.step import Stepper
-
-    lake = Lake.open(config.lake)
-    examples = Examples(lake, lake.version("examples"))
-    model = untrained_model(examples, config)
-    plan = export_plan(examples, model, config, Store(str(folder / config.preset)))
-    if model.network.has_gate:  # What a gate saves depends on what it has learnt.
-        next(fit(model, plan))
-
-    def train() -> Iterator[int]:
-        step, random = Stepper(model, total_steps=10**4), np.random.default_rng(0)
-        model.network.train()
-        while True:
-            for bags in in_groups(
-                read_shard(plan.train[0], random), model.card.settings.batch_size
-            ):
-                step(bags, random)
-                yield len(bags.instances.spans)
-
-    def score() -> Iterator[int]:
-        model.network.eval()
-        while True:
-            for batch in examples.batches("test"):
-                bags = featurised(batch, model.featuriser, [])
-                model.score(bags)
-                yield len(bags.instances.spans)
-
-    scoring = rate(score())
-    return rate(train()), scoring, peak_gigabytes()
+def through_ray(data: Path, folder: Path) -> None:
+    rows = []
+    for preset, epochs in (("pcnn-att", 12), ("shtcnn", 6)):
+        config = inputs.wikibags(data, folder, preset)
+        in_own_process(models.prepare, config, folder)
+        bare, on_ray = (
+            in_own_process(models.epoch_seconds, config, folder, epochs, is_on_ray)
+            for is_on_ray in (False, True)
+        )
+        rows.append([preset, bare, on_ray, f"{bare / on_ray:.0%}"])
+    print_table(["Seconds an epoch", "Bare", "Ray and Petastorm", "Speed kept"], rows)
 
 
-def build_lake(config: Config) -> None:
-    from relpipe.stages.build_bags import build_bags
+def commands(data: Path, folder: Path) -> None:
+    shutil.rmtree(folder / "run", ignore_errors=True)
+    config = inputs.wikipedia(data, folder / "run", data / "simplewiki")
+    (folder / "relpipe.yaml").write_text(json.dumps(config.model_dump(exclude_unset=True)))
 
-    build_bags(config)
+    def run(*arguments: str) -> None:
+        command = [sys.executable, "-m", "relpipe", *arguments]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    lines = [["run"], ["--help"], ["sql", "SELECT count(*) FROM facts"]]
+    print_table(["Command", "Seconds"], [(" ".join(line), timed(run, *line)[1]) for line in lines])
 
 
-def in_own_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def spark_jobs(data: Path, folder: Path) -> None:
+    """With the model that `commands` trained."""
+    if not (folder / "run").exists():
+        commands(data, folder)
+    copies, lake = inputs.copies_of_wikipedia(data, folder, 10), folder / "timed"
+    simple = data / "simplewiki"
+    cases = {
+        "simplewiki": ([simple], None),
+        "1 copy of both Wikipedias": (copies[:1], None),
+        "10 copies": (copies, None),
+        "simplewiki, a pair of 100,000": ([simple, inputs.one_pair(folder / "5", 10**5)], None),
+        "simplewiki, a pair of a million": ([simple, inputs.one_pair(folder / "6", 10**6)], None),
+        "simplewiki, 500,000 names": ([simple], inputs.made_up_names(folder / "few", 500_000)),
+        "simplewiki, 5 million names": ([simple], inputs.made_up_names(folder / "many", 5_000_000)),
+    }
+    built, scored = [], []
+    for name, (corpus, names) in cases.items():
+        shutil.rmtree(lake, ignore_errors=True)
+        config = inputs.wikipedia(data, lake, *corpus, more_entities=names)
+        job, size = in_own_process(jobs.time_build_bags, config), inputs.text_megabytes(*corpus)
+        ratio = ""
+        if "cop" in name:
+            plain = config.model_copy(update={"lake": str(lake / "plain")})
+            ratio = f"{in_own_process(jobs.time_plain_spark, plain).seconds / job.seconds:.1f}x"
+        built.append([name, round(size), f"{size / job.seconds:.1f}", ratio, *job.cells()])
+        print(built[-1], job.steps, file=sys.stderr)
+        if name != "simplewiki" and not names:
+            shutil.copytree(folder / "run" / "models", lake / "models")
+            job = in_own_process(jobs.time_score, config)
+            n, bare = in_own_process(jobs.time_bare_scoring, config)
+            nets = job.steps["Coarse net"] + job.steps["Fine net"]
+            scored.append([name, n, round(n / nets), f"{bare / nets:.0%}", *job.cells()])
+            print(scored[-1], job.steps, file=sys.stderr)
+    print_table(["build-bags", "MB", "MB/s", "Plain Spark", *jobs.HEADINGS], built)
+    print_table(["score", "Instances", "Scored /s", "Of bare", *jobs.HEADINGS], scored)
 
 
-def wikibags_config(data: Path, lake: Path, preset: str) -> Config:
-    same_batches = {"batch_size": opennre_peer.BATCH_SIZE} if preset == "pcnn-att" else {}
-    vectors = str(data / "glove" / "glove.6B.50d.trimmed.txt.gz")
-    return Config(
-        lake=str(lake),
-        dataset={s: str(data / "wikibags" / f"{s}.jsonl.gz") for s in ("train", "valid", "test")},
-        model={"name": preset, "vectors": vectors, "settings": same_batches},
-    )
+PARTS = {
+    "models": bare_models,
+    "agreement": agreement,
+    "ray": through_ray,
+    "commands": commands,
+    "spark": spark_jobs,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds wikibags/ and glove/")
-    parser.add_argument("--lake", type=Path, help="a lake that already holds wikibags")
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--folder", type=Path, help="keep the lakes and generated input here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        lake = options.lake or folder / "lake"
-        configs = {
-            name: wikibags_config(options.data, lake, name) for name in ("pcnn-att", "shtcnn")
-        }
-        if not options.lake:
-            in_own_process(build_lake, configs["shtcnn"])
-        peer = in_own_process(time_opennre, options.data, folder)
-        results = {"OpenNRE pcnn-att": peer} | {
-            f"relpipe {name}": in_own_process(time_relpipe, config, folder)
-            for name, config in configs.items()
-        }
-    print_table(
-        ["", "Trained /s", "Ratio", "Scored /s", "Ratio", "Peak GB"],
-        [
-            (
-                name,
-                round(train),
-                f"{train / peer[0]:.1f}x",
-                round(score),
-                f"{score / peer[1]:.1f}x",
-                f"{memory:.1f}",
-            )
-            for name, (train, score, memory) in results.items()
-        ],
-    )
+        folder = (options.folder or Path(scratch)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in options.only:
+            PARTS[part](options.data.absolute(), folder)
+            print(flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """From a KB's files to its entities, its triples and the name index."""
 
-import hashlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,13 +74,8 @@ def store_entities(
 ) -> str:
     """Gives their index's name. New `edges` alone build no new one, as that means relinking."""
     entities, store = merge_entities(records), tables.lake.store
-    tables.replace("entities", tables.spark.createDataFrame(entities))
-    digest = hashlib.sha256()
-    for batch in entities.to_batches(65536):
-        digest.update(repr(batch.to_pydict()).encode())
-    known = (
-        f"indexes/for-{fingerprint(digest.hexdigest(), types.signatures, _index_settings(config))}"
-    )
+    checksum = tables.replace("entities", tables.spark.createDataFrame(entities))
+    known = f"indexes/for-{fingerprint(checksum, types.signatures, _index_settings(config))}"
     name = None if full else store.read_json(known)
     if not (name and store.exists(f"indexes/{name}")):
         with TemporaryDirectory(prefix="relpipe-") as folder:

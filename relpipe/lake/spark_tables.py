@@ -106,11 +106,12 @@ class SparkTables:
 
     def replace(
         self, table: str, rows: DataFrame, partition: str | None = None, /, **notes: str
-    ) -> None:
-        """Replace the table or one partition, unless it has these very rows and `notes`."""
+    ) -> int:
+        """Unless the table or partition has these very rows and `notes`. Gives their checksum."""
         added, checksum = self.write(table, rows)
         if self.is_new(table, partition, [checksum, notes], added):
             self.changes.change(table, added, self.changes.files(table, partition), **notes)
+        return checksum
 
     def is_new(
         self, table: str, partition: str | None, content: object, added: Sequence[DataFile]

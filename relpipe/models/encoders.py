@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from relpipe.models.attention_cnn import AttentionCnn
+from relpipe.models.convolving import Convolving
 from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import kernels_for
-from relpipe.models.convolving import Convolving
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings

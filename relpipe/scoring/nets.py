@@ -43,7 +43,7 @@ def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
         .groupBy("sentence_id")
         .agg(F.sort_array(F.collect_list(F.struct("head", "tail"))).alias("pairs"))
     )
-    return sentences.drop("pairs").join(kept, "sentence_id")
+    return sentences.filter("skipped IS NULL").drop("pairs").join(kept, "sentence_id")
 
 
 def classify_pairs(

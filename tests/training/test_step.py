@@ -1,9 +1,13 @@
 """A step against torch's own optimisers, and the GPU's replayed step against the ordinary one."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
-from support import VOCABULARY, random_bags, tiny_model
+from support import ROOT, VOCABULARY, random_bags, tiny_model
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
@@ -151,3 +155,13 @@ def test_batches_hold_like_numbers_of_tokens_and_none_is_empty(seed):
     assert (bounds[0], bounds[-1]) == (0, 200)
     assert np.abs(np.add.reduceat(tokens, bounds[:-1]) - tokens.sum() / 8).max() <= tokens.max()
     assert np.diff(even_bounds(bags, 190 + seed)).min() == 1
+
+
+def test_the_gpus_benchmark_needs_nothing_but_torch_and_numpy():
+    without = "import sys, runpy; sys.modules.update(pydantic=None, numba=None, pyarrow=None)"
+    run = "sys.path.insert(0, 'benchmarks'); runpy.run_module('gpu', run_name='__main__')"
+    small = ["--device", "cpu", "--train", "9", "--score", "9", "--seconds", "0.01"]
+    env = os.environ | {"RELPIPE_KERNELS": "reference", "TORCHDYNAMO_DISABLE": "1"}
+    command = [sys.executable, "-c", f"{without}; {run}", *small]
+    printed = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    assert printed.stdout.count("x plain PyTorch") == 4, printed.stderr

@@ -1,0 +1,55 @@
+"""Rates, memory and the hardware's own limits."""
+
+import multiprocessing
+import resource
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+SECONDS = 10
+
+
+def rate(amounts: Iterator[Any], seconds: float = SECONDS, warm_up: int = 10) -> Any:
+    """How much of what each batch yields is done in a second. Compiling is over by then."""
+    sum(islice(amounts, warm_up))
+    for length in (seconds / 5, seconds):
+        began, done = time.perf_counter(), 0
+        while time.perf_counter() - began < length:
+            done += next(amounts)
+    return done / (time.perf_counter() - began)
+
+
+def timed(function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+    began = time.perf_counter()
+    return function(*arguments), time.perf_counter() - began
+
+
+def peak_gigabytes() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def in_own_process(function: Callable[..., Result], *arguments: Any) -> Result:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def hardware_limits(device: str = "cpu", seconds: float = 2) -> tuple[float, float]:
+    """Operations a second in a large matrix product, and bytes a second read from memory."""
+    import torch
+
+    size, kind = (2048, torch.float32) if device == "cpu" else (8192, torch.bfloat16)
+    matrix = torch.randn(size, size, dtype=kind, device=device)
+    numbers = torch.ones(1 << 28, device=device)
+
+    def repeated(work: Callable[[], torch.Tensor], amount: int) -> Iterator[int]:
+        while True:
+            work().flatten()[0].item()
+            yield amount
+
+    products = repeated(lambda: matrix @ matrix, 2 * size**3)
+    return rate(products, seconds, 2), rate(repeated(numbers.sum, numbers.nbytes), seconds, 2)
