@@ -27,7 +27,7 @@ layout = [0, 1], [0, 2], [0], [[0, 1, 1, 2]]
 inputs, cuts = Inputs(vectors, *map(torch.tensor, layout)), torch.tensor([[[2, 3]]])
 for is_mixed in (False, True):
     with torch.autocast("cpu", torch.bfloat16, is_mixed):
-        pooled = gpu.pooled_convolution(inputs, positions, weight, bias, cuts)
+        pooled = gpu.pooled_convolution(inputs, positions, weight, bias, cuts, is_mixed)
     pooled.sum().backward()
 gpu.span_sums(vectors, inputs.tokens, inputs.offsets[None]).sum().backward()
 with torch.inference_mode():

@@ -63,6 +63,7 @@ class AttentionCnn(Convolving):
         used, n_distances = inputs.tokens.unique(), positions.shape[1]
         if found := self.looked_up(inputs._replace(tokens=used), positions):
             parts, rows = found
+            assert parts.scale is not None
             of_words = parts.words.index_select(0, rows.tokens) * parts.scale
             of_places = parts.positions * parts.scale
         else:

@@ -78,6 +78,15 @@ def test_examples_are_capped_and_point_at_their_entities(bags, sentences):
     )
 
 
+def test_examples_come_in_the_order_of_their_key(bags, sentences):
+    sampled = bags.withColumns({"split": F.lit("train"), "n_examples": F.lit(1)})
+    keys = [
+        r.shuffle_key for r in labelling.collect_examples(sampled, sentences, Bags(), 0).collect()
+    ]
+    assert len(keys) == 4
+    assert keys == sorted(keys)
+
+
 def test_na_is_sampled_and_bags_are_capped_in_training_only(spark):
     bags = spark.range(4000).selectExpr(
         "string(id) head_id",

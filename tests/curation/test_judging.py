@@ -1,15 +1,17 @@
 import json
+import shutil
 
 import pytest
 from support import sql
 
 from relpipe.bags.traits import canonical, traits_of
-from relpipe.config import Relation
+from relpipe.config import Relation, load_config
 from relpipe.errors import UserError
 from relpipe.metrics.traits import Traits
 from relpipe.scoring.facts import gather_evidence
 from relpipe.scoring.judging import mark_conflicts
 from relpipe.stages.extract import Extractor
+from relpipe.stages.score import score
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
@@ -83,10 +85,13 @@ def test_a_sentence_in_two_corpora_is_one_piece_of_evidence(spark):
     assert sorted(map(tuple, evidence)) == [(1, 1, 0.7), (2, 3, 0.7)]
 
 
-def test_accepted_follows_the_threshold_and_the_support(scored):
-    joined = """SELECT DISTINCT accepted, score >= threshold AND facts.support >= 0.05
-                FROM facts JOIN relation_metrics USING (relation)"""
-    assert set(sql(scored, joined)) == {(True, True), (False, False)}
+def test_accepted_follows_the_threshold_and_the_support(scored, tmp_path):
+    ((middle,),) = sql(scored, "SELECT median(support) FROM facts")
+    stricter = shutil.copytree(scored, tmp_path / "stricter")
+    score(load_config(stricter / "relpipe.yaml", [f"score.min_support={middle}"]))
+    joined = f"""SELECT DISTINCT accepted, score >= threshold AND facts.support >= {middle}
+                 FROM facts JOIN relation_metrics USING (relation)"""
+    assert set(sql(stricter, joined)) == {(True, True), (False, False)}
     assert sql(scored, "SELECT * FROM facts WHERE relation = 'borders' AND head_id > tail_id") == []
     assert sql(
         scored, "SELECT conflict FROM facts WHERE head_id = 'ghana' AND tail_id = 'cusco'"

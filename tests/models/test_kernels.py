@@ -81,6 +81,14 @@ def test_values_and_gradients_match_conv1d(name, seed):
     assert_same_with_gradients([actual], [expected], [inputs.vectors, *parameters])
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_words_in_bf16_move_a_value_by_no_more_than_their_rounding(seed):
+    kernels, device = kernels_named("gpu" if torch.cuda.is_available() else "cpu")
+    arguments = random_convolution(seed, device)
+    actual, expected = kernels.pooled_convolution(*arguments, True).float(), naive(*arguments)
+    assert 1e-4 < (actual - expected).abs().max() < 0.2
+
+
 @pytest.mark.parametrize("name", ["cpu", "gpu"])
 @pytest.mark.parametrize("seed", range(6))
 @torch.inference_mode()

@@ -54,8 +54,11 @@ def test_a_padded_batch_gives_what_the_papers_formulas_give(preset, variant):
     expected = [
         as_in_the_paper(model, sentences[s], at) for s, at in zip(*instances[2:], strict=True)
     ]
-    encoded = model.network.fine_encoder(Inputs.of(model.words, instances), model.network.positions)
-    torch.testing.assert_close(encoded, torch.stack(expected), atol=1e-5, rtol=0)
+    given = Inputs.of(model.words, instances), model.network.positions
+    for uses_tables, tolerance in ((False, 1e-5), (True, 3e-3)):
+        with torch.inference_mode(uses_tables):
+            encoded = model.network.fine_encoder(*given)
+        torch.testing.assert_close(encoded, torch.stack(expected), atol=tolerance, rtol=0)
 
 
 def test_swapping_the_entities_swaps_the_directions():

@@ -51,6 +51,8 @@ def use_gpu_kernels(monkeypatch):
     pytest.importorskip("triton")
     from relpipe.models.kernels import gpu
 
+    for module in ("convolving", "network"):
+        monkeypatch.setattr(f"relpipe.models.{module}.trains_in_bf16", lambda _: False)
     recordings, launch, record = [], gpu._launch, replay.record
 
     def record_on_gpu(function):
@@ -73,7 +75,6 @@ def use_gpu_kernels(monkeypatch):
     def switch():
         has_gpu = torch.cuda.is_available()
         monkeypatch.setattr(replay, "record", record_on_gpu if has_gpu else record_on_tape)
-        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda _: False)
         monkeypatch.setenv("RELPIPE_KERNELS", "gpu")
         kernels_for.cache_clear()
         return torch.device("cuda" if has_gpu else "cpu"), recordings
