@@ -64,7 +64,7 @@ class AttentionCnn(Convolving):
         if found := self.looked_up(inputs._replace(tokens=used), positions):
             parts, rows = found
             assert parts.scale is not None
-            of_words = parts.words.index_select(0, rows.tokens) * parts.scale
+            of_words = parts.words.index_select(0, rows.tokens).float().mul_(parts.scale)
             of_places = parts.positions * parts.scale
         else:
             taps, vectors = by_tap(self.filters()), inputs.vectors.index_select(0, used)
@@ -109,7 +109,7 @@ class AttentionCnn(Convolving):
     def _pool(self, outputs: Tensor, is_word: Tensor, queries: Tensor | None) -> Tensor:
         if queries is None:  # tanh only rises, so it can wait for the maximum.
             return outputs.masked_fill(~is_word, -torch.inf).amax(1).tanh()
-        outputs = outputs.tanh()
+        outputs = (2 * outputs).sigmoid().mul(2).sub_(1)  # tanh, in a third of its time on a CPU
         attention = (outputs @ queries.T).masked_fill(~is_word, -torch.inf).softmax(1)
         return (attention.mT @ outputs).amax(1)
 
