@@ -107,7 +107,10 @@ class SparkTables:
     def replace(
         self, table: str, rows: DataFrame, partition: str | None = None, /, **notes: str
     ) -> int:
-        """Unless the table or partition has these very rows and `notes`. Gives their checksum."""
+        """Replace the table or one partition, unless it has these very rows and `notes`.
+
+        Gives the checksum of the rows.
+        """
         added, checksum = self.write(table, rows)
         if self.is_new(table, partition, [checksum, notes], added):
             self.changes.change(table, added, self.changes.files(table, partition), **notes)

@@ -71,7 +71,7 @@ class Network(nn.Module):
 
     def _as_given(self, net: Net, inputs: Inputs) -> Statistics:
         encoder = self.coarse_encoder if net == "coarse" else self.fine_encoder
-        # Scores keep full precision, so that they are the same on any device.
+        # Only in training, so that scores are the same on any device.
         is_mixed = (
             self.training and inputs.vectors.is_cuda and trains_in_bf16(inputs.vectors.device)
         )
