@@ -14,7 +14,7 @@ SECONDS = 10
 
 
 def rate(amounts: Iterator[Any], seconds: float = SECONDS, warm_up: int = 10) -> Any:
-    """How much of what each batch yields is done in a second. Compiling is over by then."""
+    """How much of what each batch yields is done in a second. A shorter round warms it up."""
     sum(islice(amounts, warm_up))
     for length in (seconds / 5, seconds):
         began, done = time.perf_counter(), 0

@@ -53,25 +53,18 @@ def pool_padded(
     cuts: Tensor,
 ) -> Tensor:
     """As `reference.pooled_convolution`, for sentences of at most `length` tokens."""
-    first, stop = (inputs.offsets[inputs.sentence + n, None] for n in range(2))
-    window, place = weight.shape[1], torch.arange(length, device=cuts.device)
-    spans, column = inputs.spans[:, None], place[:, None]
-    padded = Padded(
-        inputs.tokens[torch.minimum(first + place, stop - 1)],
-        column - column.clamp(spans[..., 0::2], spans[..., 1::2] - 1),
-        (first + place < stop)[..., None],
-    )
+    window, padded = weight.shape[1], Padded.of(inputs, length)
     outputs = _convolved(variant, inputs.vectors, positions, weight, padded, window - 1)
     outputs = outputs.unflatten(2, (cuts.shape[1], -1))  # [instances, outputs, banks, filters]
 
-    end = (stop - first + window - 1)[:, None].expand(-1, cuts.shape[1], 1)
+    end = (padded.is_word.sum(1) + window - 1)[:, None].expand(-1, cuts.shape[1], 1)
     bounds = torch.cat([torch.zeros_like(end), cuts, end], dim=2)
     at, pieces = torch.arange(outputs.shape[1], device=cuts.device)[:, None], []
     for begin, end in zip(bounds.unbind(2), bounds.unbind(2)[1:], strict=False):
         is_outside = (at < begin[:, None]) | (at >= end[:, None])
         masked = outputs.masked_fill(is_outside[..., None], -torch.inf)
         is_sparse = torch.is_grad_enabled() and not variant.is_compiled
-        best = masked.max(1).values if is_sparse else masked.amax(1)  # the quicker in each case
+        best = masked.max(1).values if is_sparse else masked.amax(1)
         pieces.append(torch.where((begin < end)[..., None], best, 0))
     return (torch.stack(pieces, dim=2) + bias.view(cuts.shape[1], 1, -1)).relu()
 
@@ -82,8 +75,7 @@ def _pooled(pool: Callable[..., Tensor], inputs: Inputs, *given: Tensor) -> Tens
     groups, restore = length_groups(lengths, _TOKENS_AT_ONCE[cuts.device.type])
     pooled = []
     for some in groups:
-        own = inputs._replace(sentence=inputs.sentence[some], spans=inputs.spans[some])
-        pooled.append(pool(own, int(lengths[some[-1]]), *parameters, cuts[some]))
+        pooled.append(pool(inputs.take(some), int(lengths[some[-1]]), *parameters, cuts[some]))
     return torch.cat(pooled).index_select(0, restore)
 
 

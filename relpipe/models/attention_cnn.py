@@ -26,6 +26,17 @@ class Padded(NamedTuple):
     distance: Tensor  # [instances, tokens, 2] to each entity
     is_word: Tensor  # [instances, tokens, 1] and no padding
 
+    @classmethod
+    def of(cls, inputs: Inputs, length: int) -> Padded:
+        first, stop = (inputs.offsets[inputs.sentence + n, None] for n in range(2))
+        place = torch.arange(length, device=first.device)
+        spans, column = inputs.spans[:, None], place[:, None]
+        return cls(
+            inputs.tokens[torch.minimum(first + place, stop - 1)],
+            column - column.clamp(spans[..., 0::2], spans[..., 1::2] - 1),
+            (first + place < stop)[..., None],
+        )
+
     def distance_rows(self, n_distances: int) -> Tensor:
         return (self.distance + n_distances // 2).clamp(0, n_distances - 1)
 
@@ -129,11 +140,6 @@ def _window_sums(part: Tensor, rows: Tensor, is_word: Tensor) -> Tensor:
 
 
 def _padded(inputs: Inputs, some: Tensor) -> Padded:
-    first, stop = (inputs.offsets[inputs.sentence[some] + n, None] for n in range(2))
-    place = torch.arange(int((stop - first).max()), device=first.device)
-    spans, column = inputs.spans[some, None], place[:, None]
-    return Padded(
-        inputs.tokens[torch.minimum(first + place, stop - 1)],
-        column - column.clamp(spans[..., 0::2], spans[..., 1::2] - 1),
-        (first + place < stop)[..., None],
-    )
+    own = inputs.take(some)
+    lengths = own.offsets[own.sentence + 1] - own.offsets[own.sentence]
+    return Padded.of(own, int(lengths.max()))

@@ -19,6 +19,9 @@ class Inputs(NamedTuple):
     def of(cls, vectors: Tensor, instances: Iterable[np.ndarray]) -> "Inputs":
         return cls(vectors, *(on_device(array, vectors.device).long() for array in instances))
 
+    def take(self, instances: Tensor) -> "Inputs":
+        return self._replace(sentence=self.sentence[instances], spans=self.spans[instances])
+
 
 class Targets(NamedTuple):
     offsets: Tensor  # [bags + 1] into instances

@@ -114,7 +114,7 @@ def _of_bags(bags: Tensor, inputs: Inputs, targets: Targets) -> tuple[Inputs, Ta
     first, stop = targets.offsets[bags], targets.offsets[bags + 1]
     kept, _ = ranges(first, stop)
     return (
-        inputs._replace(sentence=inputs.sentence[kept], spans=inputs.spans[kept]),
+        inputs.take(kept),
         Targets(F.pad((stop - first).cumsum(0), (1, 0)), *(each[bags] for each in targets[1:])),
     )
 

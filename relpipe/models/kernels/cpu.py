@@ -32,11 +32,11 @@ def pooled_convolution(
 
 
 def pool(parts: Parts, inputs: Inputs, bias: Tensor, cuts: Tensor) -> Tensor:
-    """`pooled_convolution` from its parts, with no gradient, on one core."""
+    """`pooled_convolution` from lookup tables, with no gradient, on one core."""
     pooled = bias.new_empty(pooled_shape(bias, cuts))
-    scale = torch.ones_like(bias) if parts.scale is None else parts.scale
+    assert parts.scale is not None
     arrays = (
-        _arrays(parts.words, parts.positions, scale, bias),
+        _arrays(parts.words, parts.positions, parts.scale, bias),
         _arrays(*inputs[1:]),
         *_arrays(cuts, pooled),
     )
