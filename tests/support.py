@@ -70,7 +70,7 @@ def read(tmp_path, content, record, name="input", **options):
     return list(read_file(File(str(file), name, **options), record))
 
 
-def name_index(entities, edges=(), types=(), **linker):
+def name_index(entities, edges=(), types=(), arguments=(), **linker):
     """`entities` maps an id to "Name|Alias|Alias", or to a dict of that `name` and more columns."""
     rows = []
     for entity_id, given in entities.items():
@@ -83,6 +83,7 @@ def name_index(entities, edges=(), types=(), **linker):
         pa.table({key: pa.array(ids, pa.string()) for key, ids in ends.items()}),
         ArgumentTypes.of(types),
         Linker(**linker),
+        pa.array(arguments, pa.string()),
     )
 
 

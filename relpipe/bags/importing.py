@@ -3,6 +3,7 @@
 from typing import Any
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from relpipe.bags import labelled, labelling
 from relpipe.bags.dataset import dataset_names, dataset_sentences, pair_splits, read_dataset
@@ -68,6 +69,7 @@ def _store_as_kb(tables: SparkTables, instances: DataFrame, config: Config, full
     tables.replace("triples", facts.select(FACT).distinct())
     tables.memory.pop("kb", None)
     edges = facts.filter("split = 'train'").select(labelling.PAIR).distinct()
+    edges = edges.withColumn("is_wanted", F.lit(True))
     return store_entities(
         tables, dataset_names(instances), edges, ArgumentTypes.of([]), config, full
     )

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags.inputs import account, read_input, reject, rejects, usable
+from relpipe.bags.labelling import PAIR
 from relpipe.bags.splits import draw, split_of_pair
 from relpipe.config import Config, Kb
 from relpipe.formats.batches import EXPECTED, SCHEMAS
@@ -18,7 +19,8 @@ from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.entities import merge_entities
-from relpipe.text.name_index import NameIndex
+from relpipe.text.name_index import INDEX_VERSION, NameIndex
+from relpipe.text.names import idle_nouns
 
 _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a larger KB.
 
@@ -59,7 +61,8 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[st
     # Held-out triples must not steer the links that they are evaluated on.
     is_train = split_of_pair(config.bags.valid_share, config.bags.test_share) == "train"
     is_sampled = draw("tail_id", "head_id", "relation") < _MAX_EDGES / counts["triples"]["used"]
-    edges = usable(triples).filter(is_train & is_sampled).select("head_id", "tail_id")
+    is_wanted = F.col("relation").isin([each.relation for each in relations]) | F.lit(not relations)
+    edges = usable(triples).filter(is_train & is_sampled).withColumn("is_wanted", is_wanted)
     types = ArgumentTypes.of((each.head_types, each.tail_types) for each in relations)
     return {"counts": counts, "index": store_entities(tables, records, edges, types, config, full)}
 
@@ -72,16 +75,22 @@ def store_entities(
     config: Config,
     full: bool,
 ) -> str:
-    """Gives their index's name. New `edges` alone build no new one, as that means relinking."""
+    """Gives their index's name. New `edges` alone build no new one, as that means relinking.
+
+    An edge `is_wanted` if its relation is one to extract.
+    """
     entities, store = merge_entities(records), tables.lake.store
     checksum = tables.replace("entities", tables.spark.createDataFrame(entities))
-    known = f"indexes/for-{fingerprint(checksum, types.signatures, _index_settings(config))}"
+    ends = edges.filter("is_wanted").select(F.explode(F.array(*PAIR)).alias("id")).distinct()
+    arguments = ends.toArrow()["id"].combine_chunks()
+    idle = idle_nouns(entities, arguments, config.linker).nonzero()[0].tolist()
+    known = f"indexes/for-{fingerprint(checksum, types.signatures, idle, _index_settings(config))}"
     name = None if full else store.read_json(known)
     if not (name and store.exists(f"indexes/{name}")):
         with TemporaryDirectory(prefix="relpipe-") as folder:
-            file = NameIndex.build(entities, edges.toArrow(), types, config.linker).save(
-                Path(folder)
-            )
+            pairs = edges.select(PAIR).toArrow()
+            index = NameIndex.build(entities, pairs, types, config.linker, arguments)
+            file = index.save(Path(folder))
             store.write(f"indexes/{file.name}", file)
         store.write_json(known, name := file.name)
     return name
@@ -95,4 +104,4 @@ def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
 
 
 def _index_settings(config: Config) -> list[object]:
-    return [config.linker, config.bags.valid_share, config.bags.test_share]
+    return [INDEX_VERSION, config.linker, config.bags.valid_share, config.bags.test_share]

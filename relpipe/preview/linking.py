@@ -27,7 +27,10 @@ def preview_linking(
     config: Config,
 ) -> dict[str, Any]:
     types = ArgumentTypes.of((each.head_types, each.tail_types) for each in relations)
-    index = NameIndex.build(entities, triples, types, config.linker)
+    facts = _facts_by_relation(triples, relations)
+    all_pairs = [pair for pairs in facts.values() for pair in pairs]
+    arguments = pa.array({end for pair in all_pairs for end in pair}, pa.string())
+    index = NameIndex.build(entities, triples, types, config.linker, arguments)
     sentences = [
         sentence
         for batch in (documents[:_NER_DOCUMENTS] if config.linker.ner else documents).to_batches()
@@ -52,7 +55,6 @@ def preview_linking(
         row = about.get(entity_id)
         return (row["page"] or row["name"]) if row else entity_id
 
-    facts = _facts_by_relation(triples, relations)
     per_relation = []
     for relation, pairs in sorted(facts.items()):
         found = sorted(pairs & sentence_of.keys(), key=lambda pair: (len(sentence_of[pair]), pair))
@@ -70,7 +72,6 @@ def preview_linking(
     commonest = Counter(
         (text[start:end], entity_id) for text, entity_id, start, end in mentions
     ).most_common(_SHOWN)
-    all_pairs = [pair for pairs in facts.values() for pair in pairs]
     return {
         "mentions": len(mentions),
         "sample_mentions": [

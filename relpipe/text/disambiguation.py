@@ -9,6 +9,7 @@ from relpipe.text import hash_table
 from relpipe.text.document import COMMA, NONE, QUOTE, Links, Words, continues_name, role_at
 from relpipe.text.name_index import Cues, Names
 from relpipe.text.names import DOUBTFUL, PINNED, SURE, VERY_DOUBTFUL
+from relpipe.text.spotting import longest_name
 from relpipe.text.tokens import UPPER
 
 _REACH = (
@@ -99,6 +100,12 @@ def choose(
             next_score = max(next_score, score)
     # Terms that share a spelling are near in meaning, so there the likelier one will do.
     return best if best_score >= next_score + _MARGIN * names.capitals_tell[0] else NONE
+
+
+@njit(nogil=True, _nrt=False)
+def is_pinned(words: Words, first: int, names: Names) -> bool:
+    form = longest_name(words, first, names)[1]
+    return form != NONE and names.doubt[names.offsets[form]] == PINNED
 
 
 @njit(nogil=True, _nrt=False)

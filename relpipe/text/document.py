@@ -29,7 +29,9 @@ NONE = -1
     QUOTE,
     OPENING,
     CLOSING,
-) = range(16)
+    AND,
+    COMPASS,
+) = range(18)
 """What a token is to the rules."""
 
 _WORDS = {
@@ -45,6 +47,8 @@ _WORDS = {
     QUOTE: ['"'],
     OPENING: ["("],
     CLOSING: [")"],
+    AND: ["and", "or"],
+    COMPASS: ["north", "south", "east", "west"],
     TITLE: TITLES,
     RELATIVE: RELATIVES,
     COMMON: COMMON_WORDS,

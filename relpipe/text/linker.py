@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from relpipe.text import abbreviations, disambiguation, document, spotting, subject
+from relpipe.text import abbreviations, disambiguation, document, qualifiers, spotting, subject
 from relpipe.text.abbreviations import link_abbreviations
 from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
 from relpipe.text.document import NONE, Words, no_links, part
-from relpipe.text.name_index import Cues, NameIndex, Names
+from relpipe.text.name_index import IDLE_NOUN, Cues, NameIndex, Names
+from relpipe.text.qualifiers import unlink_namesakes
 from relpipe.text.spotting import spot_names
 from relpipe.text.subject import link_subject
 from relpipe.text.tokens import Tokens, tokenise
 
-_RULES = (document, spotting, disambiguation, subject, abbreviations)
+_RULES = (document, spotting, disambiguation, subject, qualifiers, abbreviations)
 
 
 class Linked(NamedTuple):
@@ -44,7 +45,9 @@ def link(
         index.names,
         index.words,
         index.neighbours,
+        index.flags,
     )
+    found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]  # They have given their support.
     return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
 
 
@@ -63,6 +66,7 @@ def _compiled() -> Any:
         names: Names,
         described_by: Cues,
         neighbours: Cues,
+        flags: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0
         found, n = np.empty((offsets[-1], 3), np.int64), 0
@@ -78,8 +82,9 @@ def _compiled() -> Any:
 
             spot_names(words, names, links)
             link_sure_names(words, names, links, context)
-            link_subject(title, words, names, links, context)
+            topic = link_subject(title, words, names, links, context)
             link_other_names(words, names, links, context)
+            unlink_namesakes(words, names, flags, links, context, topic)
             link_abbreviations(words, characters, links)
 
             for first in np.flatnonzero(links.entity != NONE):

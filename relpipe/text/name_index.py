@@ -16,10 +16,13 @@ from relpipe.ragged import offsets_of, row_of_each_value
 from relpipe.text import hash_table
 from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.common_words import COMMON_WORDS
-from relpipe.text.names import ignores_case, usable_names
+from relpipe.text.names import Name, idle_nouns, ignores_case, regions, usable_names
 from relpipe.text.tokens import DIGIT, LOWER, tokenise, word_hashes
 
+INDEX_VERSION = 2  # Raised when the same KB gives another index, so that lakes rebuild theirs.
 MAX_NAME_TOKENS = 24
+REGION, IDLE_NOUN = 1, 2
+_NO_IDS = pa.array([], pa.string())
 _MAX_NEIGHBOURS = 100
 _MAX_DESCRIPTION = 200  # characters
 
@@ -50,14 +53,23 @@ class NameIndex(NamedTuple):
     names: Names
     words: Cues  # hashes of the words of its description
     neighbours: Cues  # entities that it shares a triple with
+    flags: np.ndarray  # [entities] REGION and IDLE_NOUN
     roles: np.ndarray  # [entities, 2] from `types`
     types: ArgumentTypes
 
     @classmethod
     def build(
-        cls, entities: pa.Table, edges: pa.Table, types: ArgumentTypes, settings: Linker
+        cls,
+        entities: pa.Table,
+        edges: pa.Table,
+        types: ArgumentTypes,
+        settings: Linker,
+        arguments: pa.Array = _NO_IDS,
     ) -> "NameIndex":
-        """`entities` is sorted by id. `edges` holds the triples that may steer links."""
+        """`entities` is sorted by id. `edges` holds the triples that may steer links.
+
+        `arguments` are the ids in the triples of the relations to extract.
+        """
         ids = entities["entity_id"].combine_chunks()
         ends = np.stack(
             [
@@ -76,14 +88,17 @@ class NameIndex(NamedTuple):
         words = _cues(
             row_of_each_value(described.offsets)[telling], described.folded[telling], len(ids)
         )
-        names = _names(
-            entities, prominence, np.unique(described.folded[described.kind == LOWER]), settings
-        )
-        return cls(ids, names, words, neighbours, types.roles(entities["types"].to_pylist()), types)
+        plain_words = np.unique(described.folded[described.kind == LOWER])
+        found = list(usable_names(entities, prominence, settings))
+        names = _names(found, prominence, plain_words, not ignores_case(entities, settings))
+        roles = types.roles(entities["types"].to_pylist())
+        flags = REGION * regions(entities) + IDLE_NOUN * idle_nouns(entities, arguments, settings)
+        return cls(ids, names, words, neighbours, flags.astype(np.uint8), roles, types)
 
     def save(self, folder: Path) -> Path:
         """Write a file named for its content: one Arrow row, which maps into memory uncopied."""
         arrays = {"entity_ids": self.entity_ids, "roles": pa.array(self.roles.ravel())}
+        arrays["flags"] = pa.array(self.flags)
         for part in ("names", "words", "neighbours"):
             arrays |= {
                 f"{part}.{key}": pa.array(a.ravel())
@@ -114,20 +129,22 @@ def open_index(file: str) -> NameIndex:
         values = row[name].values.to_numpy()
         return values.reshape(-1, 2) if name.endswith(("slots", "plain_words", "roles")) else values
 
+    ids = row["entity_ids"].values
+    no_flags = np.frombuffer(bytes(len(ids)), np.uint8)  # An index of version 1 has none.
     return NameIndex(
-        row["entity_ids"].values,
+        ids,
         Names(*(array(f"names.{key}") for key in Names._fields)),
         Cues(*(array(f"words.{key}") for key in Cues._fields)),
         Cues(*(array(f"neighbours.{key}") for key in Cues._fields)),
+        array("flags") if "flags" in row.schema.names else no_flags,
         array("roles"),
         ArgumentTypes(json.loads(row.schema.metadata[b"types"])),
     )
 
 
 def _names(
-    entities: pa.Table, prominence: np.ndarray, plain_words: np.ndarray, settings: Linker
+    found: list[Name], prominence: np.ndarray, plain_words: np.ndarray, capitals_tell: bool
 ) -> Names:
-    found = list(usable_names(entities, prominence, settings))
     tokens = tokenise([name.text for name in found])
     entity, uses, any_case, doubt = (
         np.fromiter((name[field] for name in found), kind, len(found))
@@ -149,7 +166,7 @@ def _names(
         prior=(np.log1p(prominence[entity]) + 1.5 * np.log(uses + 0.5))[order].astype(np.float32),
         doubt=doubt[order],
         plain_words=hash_table.build(plain_words),
-        capitals_tell=np.array([not ignores_case(entities, settings)], np.uint8),
+        capitals_tell=np.array([capitals_tell], np.uint8),
     )
 
 

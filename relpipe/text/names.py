@@ -21,6 +21,7 @@ PINNED = -100.0
 
 _COMMON = frozenset(COMMON_WORDS)
 _WORD = re.compile(r"\w+")
+_STRAY_SHARE = 0.02
 _VARIANT_USES = -0.45  # A guess at a spelling gives way to any name that the KB has.
 _HUB_SHARE = 0.005  # of entities, by their number of triples
 
@@ -47,6 +48,30 @@ def ignores_case(entities: pa.Table, settings: Linker) -> bool:
         return settings.case == "ignore"
     is_lower = pc.match_substring_regex(entities["name"], r"^\p{Ll}")
     return (pc.sum(is_lower).as_py() or 0) > len(entities) / 2
+
+
+def regions(entities: pa.Table) -> np.ndarray:
+    """Whether each entity is one that tells towns apart, as Ohio does in "Dayton, Ohio"."""
+    titles = entities["page"].fill_null(entities["name"].combine_chunks()).to_pylist()
+    uses = Counter(title.partition(", ")[2] for title in titles)
+    return np.array([uses[name] > 0 for name in entities["name"].to_pylist()], bool)
+
+
+def idle_nouns(entities: pa.Table, arguments: pa.Array, settings: Linker) -> np.ndarray:
+    """Whether each entity is a common noun, such as "university", that no relation has a use for.
+
+    `arguments` are the ids in the triples to extract. Where hardly any of those is a common noun,
+    a common noun's pairs give nothing but false facts.
+    """
+    is_common = pc.utf8_is_lower(entities["name"]).to_numpy()
+    is_argument, is_pinned = (
+        pc.is_in(entities["entity_id"], ids).to_numpy()
+        for ids in (arguments, pa.array(settings.pin.values(), pa.string()))
+    )
+    # Counting one more keeps a KB that is too small to tell from losing any.
+    share = ((is_common & is_argument).sum() + 1) / (is_argument.sum() + 1)
+    has_only_names = share <= _STRAY_SHARE and not ignores_case(entities, settings)
+    return is_common & ~is_argument & ~is_pinned & has_only_names
 
 
 def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -> Iterator[Name]:

@@ -4,6 +4,7 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.document import (
+    COMPASS,
     HYPHEN,
     NATIONAL,
     NONE,
@@ -57,7 +58,12 @@ def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
         return True
     if is_one_word and _is_small_number(words, stop):  # as in "France 3"
         return True
-    if is_one_word and role_at(words, stop) in (OF, HYPHEN) and continues_name(words, stop + 1):
+    has_article = role_at(words, stop) == OF and role_at(words, stop + 1) == THE
+    if (
+        stop - first - (words.role[first] == THE) == 1
+        and role_at(words, stop) in (OF, HYPHEN)
+        and continues_name(words, stop + 1 + has_article)
+    ):
         return _is_joined(words, stop)
     if words.opens[first]:
         return False
@@ -71,7 +77,7 @@ def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
     if words.kind[before] != UPPER or words.role[before] == TITLE:
         return False
     # Any word is capitalised at the start of a sentence, so there it tells less.
-    return not words.opens[before] or (is_one_word and words.role[before] == OTHER)
+    return not words.opens[before] or (is_one_word and words.role[before] in (OTHER, COMPASS))
 
 
 @njit(nogil=True, _nrt=False)

@@ -1,4 +1,4 @@
-"""The entity that a document's title names, and a biography's ways of naming it again."""
+"""The entity that a document's title names, and the document's ways of naming it again."""
 
 import numpy as np
 from numba import njit
@@ -8,6 +8,7 @@ from relpipe.text.document import (
     BORN,
     CLOSING,
     COMMA,
+    COMMON,
     HE,
     HYPHEN,
     IT,
@@ -18,6 +19,8 @@ from relpipe.text.document import (
     QUOTE,
     RELATIVE,
     SHE,
+    THE,
+    TITLE,
     Links,
     Words,
     continues_name,
@@ -33,13 +36,13 @@ _LEAD = 30  # tokens in which a biography gives its dates
 
 
 @njit(nogil=True)
-def link_subject(title: Words, words: Words, names: Names, links: Links, context: Context) -> None:
+def link_subject(title: Words, words: Words, names: Names, links: Links, context: Context) -> int:
     """The title's name means the subject throughout, even if the KB has only a namesake."""
     n_bare = 0  # tokens before a qualifier, as in "Danbury, Essex" or "Titanic (ship)"
     while n_bare < len(title.role) and title.role[n_bare] not in (OPENING, COMMA):
         n_bare += 1
     if n_bare == 0 or len(words.kind) == 0:
-        return
+        return NONE
     subject = NONE
     stop, form, exact = longest_name(title, 0, names)
     if stop >= n_bare and role_at(title, stop) != COMMA:
@@ -49,39 +52,65 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
         )
     if subject != NONE:
         context.named_in[subject] = context.document
-    for first in np.flatnonzero(links.stop):
-        if (
-            links.stop[first] - first == n_bare
-            and (words.exact[first : first + n_bare] == title.exact[:n_bare]).all()
-        ):
-            put(links, first, first + n_bare, subject)
-
-    pronoun = _biography_pronoun(title, n_bare, words)
-    if pronoun != OTHER:
+    _link_title(title.exact[:n_bare], words, links, subject)
+    pronoun = _life_pronoun(words) if _may_be_a_life(title, n_bare, words) else IT
+    if pronoun != IT:
         _link_short_names(title, n_bare, words, links, subject)
-        if subject != NONE:
-            _link_pronouns(words, links, subject, pronoun)
+    if subject != NONE and pronoun in (HE, SHE):
+        _link_pronouns(words, links, subject, pronoun)
+    elif subject != NONE and pronoun == IT:
+        _link_it(words, links, subject)
+    return subject
 
 
 @njit(nogil=True)
-def _biography_pronoun(title: Words, n_bare: int, words: Words) -> int:
-    """HE or SHE for a life: a name for a title, dates in the lead, and no "It" to follow."""
+def _link_title(name: np.ndarray, words: Words, links: Links, subject: int) -> None:
+    """A name inside the title's is only a piece of it: Boston in "South Boston"."""
+    token, n = 0, len(name)
+    while token + n <= len(words.kind):
+        is_use = words.exact[token] == name[0] and (words.exact[token : token + n] == name).all()
+        last_stop = links.stop[token : token + n].max() if is_use else 0
+        if links.stop[token] == token + n and is_use:
+            put(links, token, token + n, subject)
+        elif 0 < last_stop <= token + n and _is_one_name(words, token, token + n):
+            put(links, token, token + n, NONE)
+        token = max(token + 1, links.stop[token])
+
+
+@njit(nogil=True)
+def _is_one_name(words: Words, first: int, stop: int) -> bool:
+    """Unlike "Governor of Alaska" or "Sport in Peru", which speak of the place itself."""
+    roles = words.role[first:stop]
+    return words.kind[stop - 1] == UPPER and not ((roles == COMMON) | (roles == TITLE)).any()
+
+
+@njit(nogil=True)
+def _may_be_a_life(title: Words, n_bare: int, words: Words) -> bool:
+    """A name for a title, and dates in the lead."""
     if (
         n_bare > 5
         or title.kind[0] != UPPER
         or title.kind[n_bare - 1] != UPPER
         or title.role[0] != OTHER
     ):
-        return OTHER
+        return False
     has_dates = in_brackets = False
     for token in range(min(_LEAD, len(words.kind))):
         in_brackets = words.role[token] == OPENING or (in_brackets and words.role[token] != CLOSING)
         is_year = words.kind[token] == DIGIT and words.end[token] - words.start[token] == 4
         has_dates |= words.role[token] == BORN or (in_brackets and is_year)
+    return has_dates
+
+
+@njit(nogil=True)
+def _life_pronoun(words: Words) -> int:
+    """HE or SHE; IT if the first pronoun shows that this is no life; OTHER if there is none."""
     openers = words.role[words.opens]
     pronouns = openers[(openers == HE) | (openers == SHE) | (openers == IT)]
-    if not has_dates or len(pronouns) == 0 or pronouns[0] == IT:
+    if len(pronouns) == 0:
         return OTHER
+    if pronouns[0] == IT:
+        return IT
     return HE if (pronouns == HE).sum() > (pronouns == SHE).sum() else SHE
 
 
@@ -150,6 +179,18 @@ def _link_pronouns(words: Words, links: Links, subject: int, pronoun: int) -> No
             ):
                 is_topic = False
                 break
+
+
+@njit(nogil=True)
+def _link_it(words: Words, links: Links, subject: int) -> None:
+    """An opening "It" or "Its", where the sentence before also opened with the subject."""
+    is_topic = False
+    for first in np.flatnonzero(words.opens):
+        is_singular = words.end[first] - words.start[first] < len("they")
+        if is_topic and words.role[first] == IT and is_singular and not links.stop[first]:
+            put(links, first, first + 1, subject)
+        second = min(first + (words.role[first] in (THE, QUOTE)), len(words.role) - 1)
+        is_topic = subject in (links.entity[first], links.entity[second])
 
 
 @njit(nogil=True)

@@ -94,10 +94,53 @@ def test_the_surname_of_a_subject_that_the_kb_lacks_links_to_nothing(encyclopedi
     assert ids(LIFE, encyclopedia, "Kit Cornell") == []
 
 
-def test_pronouns_in_an_article_on_a_place_are_not_its_subject(encyclopedia):
-    assert ids(
-        "York (founded 1071) is old. It has a mayor. He is young.", encyclopedia, "York"
-    ) == ["york"]
+def test_in_an_article_on_a_place_only_an_it_that_follows_the_subject_means_it(encyclopedia):
+    text = "York (founded 1071) is old. It has a mayor. He has a dog. It is young."
+    assert links(text, encyclopedia, "York") == [("York", "york"), ("It", "york")]
+
+
+PLACES = {
+    "peru": entity("Peru", description="country in South America"),
+    "kansas": entity("Kansas", description="state of the United States"),
+    "nebraska": entity("Nebraska", description="state of the United States"),
+    "topeka": entity("Topeka", description="capital of Kansas"),
+    "wichita": entity("Wichita", description="city in Sedgwick County"),
+    "salina": entity("Salina", "Salina, Kansas"),
+    "university": entity("university", "University"),
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He was born in Peru, Kansas. He left Peru early.", ["kansas"]),
+        ("He was born in Topeka, Kansas.", ["topeka", "kansas"]),
+        ("He was born in Wichita, Kansas.", ["wichita", "kansas"]),
+        ("He was born in Nebraska, Kansas.", ["kansas"]),
+        ("He toured Peru, Kansas and northern Nebraska.", ["peru", "kansas", "nebraska"]),
+        ("South Topeka is small.", []),
+        ("The University of the Plains is in Kansas.", ["kansas"]),
+    ],
+)
+def test_a_place_is_not_its_namesake_in_another_region(text, expected):
+    index = name_index(PLACES, [("kansas", "wichita"), ("kansas", "nebraska")])
+    assert ids(text, index) == expected
+
+
+def test_a_pin_outranks_the_region():
+    assert ids("Peru, Kansas", name_index(PLACES, pin={"Peru": "peru"})) == ["peru", "kansas"]
+
+
+def test_a_name_inside_the_title_is_only_a_piece_of_it():
+    text = "Topeka de Oro is a town in Kansas."
+    assert ids(text, name_index(PLACES), "Topeka de Oro") == ["kansas"]
+
+
+@pytest.mark.parametrize(("n_nouns", "is_linked"), [(0, False), (5, True)])
+def test_a_common_noun_links_only_where_the_relations_hold_some(n_nouns, is_linked):
+    arguments = {f"a{n}": f"noun{n}" if n < n_nouns else f"Name{n}" for n in range(60)}
+    index = name_index(PLACES | arguments, arguments=list(arguments))
+    assert ("university" in ids("There is a university in Kansas.", index)) == is_linked
 
 
 def test_a_qualified_title_shows_that_the_name_means_something_else(encyclopedia):
