@@ -138,6 +138,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         settings = datasets[options.dataset](options.data.absolute(), folder)
+        settings["checker"] = {"model": "none"}  # The cut-off is on the model's own score.
         (folder / "relpipe.yaml").write_text(yaml.safe_dump(settings))
         config = Config.model_validate(settings, context={"folder": folder})
         for stage in (build_bags, train, score):

@@ -25,6 +25,7 @@ PCNN_ATT = SimpleNamespace(
     **{"kind": "bags", "encoder": "piecewise", "aggregator": "attention", "transformer": False},
     **{"word_dim": 50, "position_dim": 5, "max_distance": 64, "filters": 230, "window": 3},
     **{"name_features": 0, "gate_filters": 0, "dropout": 0.5, "vector_dropout": 0},
+    has_unlabelled=False,
     **{"optimiser": "adam", "learning_rate": 0.004, "word_learning_rate": 0.0006},
     **{"warm_up": 0.02, "weight_decay": 0, "max_gradient_norm": None, "adversarial": 0},
 )

@@ -25,3 +25,5 @@ model:
     word_learning_rate: 0.1
 train:
   epochs: 30
+checker:
+  model: none

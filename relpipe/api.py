@@ -12,6 +12,7 @@ from relpipe.config import Config, Corpus, load_config
 from relpipe.engines import jars
 from relpipe.engines.spark import Frame, lasting_session
 from relpipe.errors import UserError
+from relpipe.facts.extractor import Extractor
 from relpipe.lake.query import query
 from relpipe.lake.runs import Run
 from relpipe.lake.schemas import TABLES
@@ -20,10 +21,10 @@ from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.build_bags import build_bags
 from relpipe.stages.evaluate import evaluate
-from relpipe.stages.extract import Extractor
 from relpipe.stages.report import report
 from relpipe.stages.score import score
 from relpipe.stages.train import train
+from relpipe.stages.why import why
 
 Rows: TypeAlias = Frame | pd.DataFrame
 
@@ -90,6 +91,10 @@ class Pipeline:
         """As `relpipe sql` would run it, without Spark."""
         columns, rows = query(Lake.open(self.config.lake), statement)
         return pd.DataFrame(list(rows), columns=columns)
+
+    def why(self, head: str, relation: str, tail: str) -> dict[str, Any]:
+        """How far the fact got: its `stage`, with the `reason`, `sentences` and `setting`."""
+        return why(self.config, head, relation, tail)
 
     def extractor(self) -> Extractor:
         """The current model, loaded: call it with raw text. It needs neither Spark nor Ray."""

@@ -19,6 +19,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -26,6 +27,8 @@ from relpipe.errors import UserError
 
 DATASET_CORPUS = "dataset"
 """The corpus name that the sentences of `dataset` are stored under."""
+DEFAULT_CHECKER = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+_LONGEST_PHRASE = 300
 
 
 def _locate(path: str, info: ValidationInfo) -> str:
@@ -43,6 +46,14 @@ def _locate_vectors(source: str, info: ValidationInfo) -> str:
         and not Path(_locate(source, info)).parent.exists()
     )
     return source if source in ("corpus", "none") or is_hub_id else _locate(source, info)
+
+
+def checked_phrase(phrase: str) -> str:
+    if "{head}" not in phrase or "{tail}" not in phrase or len(phrase) > _LONGEST_PHRASE:
+        raise ValueError(
+            'a phrase is a short sentence with {head} and {tail}, as in "{head} owns {tail}."'
+        )
+    return phrase
 
 
 def _listed(value: Any) -> Any:
@@ -162,7 +173,26 @@ class Score(Section):
     min_score: float = Field(0.2, gt=0, le=1)
     evidence_per_fact: int = Field(3, ge=1, le=100)
     precision: float = Field(0.8, gt=0, lt=1)
-    min_support: Share = 0.7
+    min_support: Share = 0
+
+
+class Checker(Section):
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    model: str = Field(DEFAULT_CHECKER, min_length=1)
+    key_variable: str = "OPENAI_API_KEY"
+    budget: int = Field(15_000, ge=0)
+
+    @field_validator("model")
+    @classmethod
+    def _locate_folder(cls, model: str, info: ValidationInfo) -> str:
+        """With `url`, it is the server's own name for a model."""
+        if model.lower() == "none":
+            return "none"
+        return model if info.data.get("url") else _locate_vectors(model, info)
+
+    @property
+    def served_model(self) -> str | None:
+        return None if self.model in (DEFAULT_CHECKER, "none") else self.model
 
 
 class Relation(Section):
@@ -171,6 +201,7 @@ class Relation(Section):
     symmetric: bool | None = None
     single_valued: bool | None = None
     inverse: str | None = None
+    phrase: Annotated[str, AfterValidator(checked_phrase)] | None = None
 
 
 class Range(Section):
@@ -217,6 +248,7 @@ class Config(Section):
     bags: Bags = Bags()
     model: Model = Model()
     train: Train = Train()
+    checker: Checker = Checker()
     score: Score = Score()
     tune: Tune = Tune()
     spark: Spark = Spark()

@@ -8,7 +8,7 @@ columns:
     comment: Tail entity.
   labels:
     type: [string]
-    comment: Every KB relation from head to tail, sorted; empty for NA.
+    comment: Every KB relation from head to tail but for echoes (see triples), sorted; empty for NA.
   split:
     type: string
     comment: train, valid or test. A pair and its reverse are in the same split.

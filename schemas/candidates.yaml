@@ -38,4 +38,10 @@ columns:
     comment: Code point after the tail.
   weight:
     type: double
-    comment: How strongly this sentence alone states the fact, from 0 to 1.
+    comment: How strongly this sentence alone states the fact, from 0 to 1. It is 0 if the sentence is negated, or has the opposite direction.
+  head_type:
+    type: string
+    comment: The type of the head's mention, if the source gives one.
+  tail_type:
+    type: string
+    comment: The same for the tail.

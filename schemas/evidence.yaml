@@ -38,4 +38,7 @@ columns:
     comment: How strongly this sentence alone states the fact, from 0 to 1.
   rank:
     type: integer
-    comment: Place among the fact's sentences by weight, from 1.
+    comment: Place among the fact's sentences, from 1. Those that the checker read come first, by its verdict, and the rest by weight.
+  stated:
+    type: double
+    comment: The checker's probability that the sentence states the fact; null if it has not read it.

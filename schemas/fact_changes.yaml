@@ -39,3 +39,6 @@ columns:
   first_run_id:
     type: string
     comment: Run that first found the fact.
+  in_kb_after:
+    type: boolean
+    comment: Null for a withdrawn fact.

@@ -32,13 +32,13 @@ columns:
     comment: Model that scored it.
   probability:
     type: double
-    comment: The score, calibrated for its relation. Until there are reviews it leans low, as it counts what the KB lacks as false.
+    comment: The chance that both entities are rightly linked and that its first sentence states it.
   support:
     type: double
-    comment: The weight of its best sentence.
+    comment: The weight of its first sentence.
   accepted:
     type: boolean
-    comment: The verdict if there is one; else whether the score reaches its relation's threshold and support reaches score.min_support.
+    comment: The verdict if there is one; else whether probability reaches the threshold and support reaches score.min_support.
   verdict:
     type: boolean
     comment: What a reviewer found, or null.
@@ -48,3 +48,12 @@ columns:
   first_run_id:
     type: string
     comment: Run that first found it.
+  checked:
+    type: double
+    comment: The checker's verdict on its first sentence, from 0 to 1; null if it has not read it.
+  log_odds:
+    type: double
+    comment: The log-odds behind probability, before reviews correct them.
+  rival:
+    type: double
+    comment: For a single-valued relation, the highest probability of another fact that could take its place.

@@ -5,25 +5,25 @@ columns:
     comment: The relation.
   threshold:
     type: double
-    comment: Least score at which its facts are accepted, so as to reach score.precision.
+    comment: Least probability at which facts are accepted, so as to reach score.precision. It is the same for every relation.
   support:
     type: long
-    comment: Its facts on validation pairs at or above the threshold.
+    comment: Its facts on held-out pairs that reach the threshold when rated as if the KB lacked them.
   expected_precision:
     type: double
-    comment: Their mean probability; null if there are none. Without reviews it is a lower bound.
+    comment: The mean probability of its accepted, unreviewed facts that the KB lacks; null if there are none, or too little to go on.
   kb_precision:
     type: double
-    comment: The share of them that the KB holds.
+    comment: The share of its support that the KB holds.
   n_reviews:
     type: long
     comment: Verdicts, on facts that the KB lacks, that corrected its calibration.
   slope:
     type: double
-    comment: The probability's log-odds are slope times the score's log-odds, plus intercept.
+    comment: The weight of the score's log-odds in those of a fact that the checker has not read.
   intercept:
     type: double
-    comment: See slope.
+    comment: The constant in that sum.
   symmetric:
     type: boolean
     comment: Whether it holds both ways. Its facts are then listed once, with the lower id as the head.
@@ -36,3 +36,24 @@ columns:
   inverse_single_valued:
     type: boolean
     comment: Whether its inverse is single-valued, so that a tail has one head at most.
+  precision_low:
+    type: double
+    comment: Lower end of the 95% interval of expected_precision.
+  precision_high:
+    type: double
+    comment: Upper end of that interval.
+  phrase:
+    type: string
+    comment: The relation in words, as the checker was asked it; null with no checker.
+  checker_weight:
+    type: double
+    comment: How much the checker's verdict counts, from 0 for not at all to about 1.
+  head_types:
+    type: [string]
+    comment: The types that its head may have, declared or inferred; empty for any.
+  tail_types:
+    type: [string]
+    comment: The same for its tail.
+  calibration:
+    type: string
+    comment: "JSON: every weight of its calibration."

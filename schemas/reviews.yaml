@@ -24,3 +24,9 @@ columns:
   source:
     type: string
     comment: File that it came from.
+  log_odds:
+    type: double
+    comment: The fact's log_odds when it was first reviewed; null if it was not a listed fact that the KB lacks.
+  audit:
+    type: boolean
+    comment: Whether it came from a random sample.

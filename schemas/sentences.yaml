@@ -31,3 +31,6 @@ columns:
   digest:
     type: long
     comment: Hash of text and mentions, which copies share.
+  types:
+    type: [string]
+    comment: The type of each mention, where the source gives types; else empty.

@@ -9,3 +9,6 @@ columns:
   tail_id:
     type: string
     comment: Tail entity.
+  is_echo:
+    type: boolean
+    comment: Whether relpipe had accepted the fact before the KB had it. Training and calibration leave such a triple out.

@@ -135,8 +135,11 @@ def tiny_model(preset, relations="abc", **changes):
 
 
 def assert_same_tables(folder, other, lineage=True):
-    """Row for row, with scores to 0.00001. Ids of runs differ, and so may those of models."""
-    ignored = {"first_run_id"} | (set() if lineage else {"model_id"})
+    """Row for row, with scores to 0.00001. Ids of runs differ, and so may those of models.
+
+    What is calibrated from the scores magnifies their last digit, and agrees to 0.001.
+    """
+    ignored = {"first_run_id", "calibration"} | (set() if lineage else {"model_id"})
     for table in sorted(set(TABLES) - {"runs", "fact_changes"}):
         fields = [f for f in table_schema(table).struct["fields"] if f["name"] not in ignored]
         exact, close = ([f["name"] for f in fields if (f["type"] == "double") == d] for d in (0, 1))
@@ -149,7 +152,19 @@ def assert_same_tables(folder, other, lineage=True):
         )
         assert [r[: len(exact)] for r in own] == [r[: len(exact)] for r in theirs], table
         numbers = (np.array([r[len(exact) :] for r in rows], float) for rows in (own, theirs))
-        np.testing.assert_allclose(*numbers, rtol=0, atol=1e-5, err_msg=table)
+        for name, *both in zip(
+            close, *(each.reshape(len(own), len(close)).T for each in numbers), strict=True
+        ):
+            is_score = name in ("score", "support", "weight")
+            np.testing.assert_allclose(*both, rtol=0, atol=1e-5 if is_score else 1e-3, err_msg=name)
+
+
+def of_one_text(row):
+    """A row of `facts`, less what depends on earlier runs and on other documents."""
+    own = (
+        row if isinstance(row, dict) else dict(zip(table_schema("facts").columns, row, strict=True))
+    )
+    return own | {"first_run_id": None, "rival": None, "conflict": own["conflict"] == "kb"}
 
 
 def fact_changes(folder):

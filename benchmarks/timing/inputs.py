@@ -21,6 +21,7 @@ def wikibags(data: Path, folder: Path, preset: str) -> Config:
         lake=str(folder / "wikibags"),
         dataset={s: str(data / "wikibags" / f"{s}.jsonl.gz") for s in ("train", "valid", "test")},
         model={"name": preset, "vectors": vectors, "settings": same_batches},
+        checker={"model": "none"},
     )
 
 
@@ -43,6 +44,7 @@ def wikipedia(data: Path, lake: Path, *corpus: Path, more_entities: Path | None 
             "entities": [*map(str, entities)],
             "relations": str(kb / "relations.tsv"),
         },
+        checker={"model": "none"},
     )
 
 

@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags import labelling
+from relpipe.bags.echoes import independent_triples
 from relpipe.bags.traits import FACT, both_ways, traits_of
 from relpipe.config import Config
 from relpipe.errors import UserError
@@ -25,7 +26,7 @@ def update_bags(
     recipe = fingerprint(inputs, notes, config.bags, config.seed, config.relations)
     if splits is not None or tables.memory.get("bags", {}).get("recipe") != recipe:
         with tables.step("Labelling bags"):
-            sentences, triples = tables.read("sentences", corpus), tables.read("triples")
+            sentences, triples = tables.read("sentences", corpus), independent_triples(tables)
             reviews = tables.read("reviews")
             if changes.files("reviews"):
                 reviews = both_ways(reviews, traits_of(triples, config.relations))

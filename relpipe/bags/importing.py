@@ -67,6 +67,7 @@ def _store_as_kb(tables: SparkTables, instances: DataFrame, config: Config, full
     """The labels as triples, and each entity under the names that the sentences give it."""
     facts = instances.filter("relation IS NOT NULL")
     tables.replace("triples", facts.select(FACT).distinct())
+    tables.replace_small("relations", [])
     tables.memory.pop("kb", None)
     edges = facts.filter("split = 'train'").select(labelling.PAIR).distinct()
     edges = edges.withColumn("is_wanted", F.lit(True))

@@ -1,20 +1,25 @@
 """From a KB's files to its entities, its triples and the name index."""
 
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from relpipe.bags.echoes import with_echoes_marked
 from relpipe.bags.inputs import account, read_input, reject, rejects, usable
 from relpipe.bags.labelling import PAIR
 from relpipe.bags.splits import draw, split_of_pair
+from relpipe.bags.traits import FACT
 from relpipe.config import Config, Kb
 from relpipe.formats.batches import EXPECTED, SCHEMAS
 from relpipe.formats.files import stamps
 from relpipe.formats.kb_files import kb_files, read_relations
-from relpipe.formats.records import Entity, Triple
+from relpipe.formats.records import Entity, Relation, Triple
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.text.argument_types import ArgumentTypes
@@ -54,7 +59,8 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[st
     wanted = usable(triples)
     if relations:
         wanted = rename_relations(wanted, {each.relation: each.name for each in relations})
-    tables.replace("triples", wanted.select("head_id", "relation", "tail_id").distinct())
+    tables.replace("triples", with_echoes_marked(wanted.select(FACT).distinct(), tables))
+    tables.replace_small("relations", _by_name(relations))
     tables.replace("rejects", bad.repartition(1), "kb")
     counts["triples"]["to_extract"] = sum(file.rows for file in tables.changes.files("triples"))
 
@@ -101,6 +107,17 @@ def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
     table = pa.table({"relation": list(names), "name": list(names.values())})
     named = triples.join(F.broadcast(triples.sparkSession.createDataFrame(table)), "relation")
     return named.select("head_id", F.col("name").alias("relation"), "tail_id")
+
+
+def _by_name(relations: list[Relation]) -> list[dict[str, Any]]:
+    """The rows of `relations`. Where several of the KB's share a name, their types add up."""
+    rows = []
+    for name, group in groupby(sorted(relations, key=attrgetter("name")), attrgetter("name")):
+        *_, heads, tails, phrases = zip(*group, strict=True)
+        types = (sorted(set().union(*lists)) if all(lists) else [] for lists in (heads, tails))
+        row = {"relation": name, "phrase": next(filter(None, phrases), None)}
+        rows.append(row | dict(zip(("head_types", "tail_types"), types, strict=True)))
+    return rows
 
 
 def _index_settings(config: Config) -> list[object]:

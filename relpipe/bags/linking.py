@@ -17,7 +17,7 @@ from relpipe.text.align import align
 from relpipe.text.name_index import open_index
 
 DUPLICATE = "duplicate"
-_ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped")
+_ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped", "types")
 
 
 def link_documents(
@@ -76,7 +76,7 @@ def misflagged(sentences: DataFrame) -> DataFrame:
     )
     return (
         sentences.filter(can_pair())
-        .drop("text", "mentions", "pairs")
+        .drop("text", "mentions", "pairs", "types")
         .withColumn("is_copy", F.row_number().over(earliest) > 1)
         .filter(F.col("is_copy") == F.col("skipped").isNull())
     )

@@ -60,7 +60,7 @@ def swapped(rows: DataFrame, where: Column) -> dict[str, Column]:
     return {
         f"{own}_{part}": F.when(where, F.col(f"{other}_{part}")).otherwise(F.col(f"{own}_{part}"))
         for own, other in (("head", "tail"), ("tail", "head"))
-        for part in ("id", "start", "end")
+        for part in ("id", "start", "end", "type")
         if f"{own}_{part}" in rows.columns
     }
 

@@ -92,6 +92,10 @@ def _facts(command: Add) -> None:
     extract = _json(command("extract", "find the facts in a piece of text, without Spark or Ray"))
     extract.add_argument("text", metavar="TEXT")
 
+    why = _json(command("why", "say how far a fact got, and what stopped it"))
+    for part in ("head", "relation", "tail"):
+        why.add_argument(part, metavar=part.upper())
+
     report = command("report", "write one HTML page on the facts and how they came about")
     report.add_argument(
         "--out", type=Path, metavar="FILE", help="default: LAKE/reports/report.html"
@@ -102,6 +106,11 @@ def _facts(command: Add) -> None:
     review.add_argument("action", choices=["export", "import"])
     review.add_argument("names", nargs="*", metavar="FILE", help="default: review.xlsx")
     review.add_argument("--limit", type=int, default=200, metavar="N", help="facts to export")
+    review.add_argument("--relation", metavar="NAME", help="export only this relation's facts")
+    review.add_argument("--corpus", metavar="NAME", help="export only facts with evidence in it")
+    review.add_argument(
+        "--audit", action="store_true", help="export a random sample, to measure the precision"
+    )
 
     export = command("export", "write the accepted facts, or the bags, for other programs")
     export.add_argument("path", type=Path, metavar="PATH", help="a folder for neo4j and opennre")

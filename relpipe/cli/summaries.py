@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from relpipe.cli.fact_reports import precision_choices
 from relpipe.cli.printing import print_table, printable
 from relpipe.metrics import headline
 
@@ -13,19 +14,20 @@ if TYPE_CHECKING:
     from relpipe.lake.tables import Lake
 
 _NEW_FACTS = (
-    "SELECT head_name, relation, tail_name, score FROM facts "
-    "WHERE accepted AND NOT in_kb ORDER BY score DESC LIMIT 20"
+    "SELECT head_name, relation, tail_name, probability FROM facts "
+    "WHERE accepted AND NOT in_kb ORDER BY probability DESC LIMIT 20"
 )
 _FACT_COUNTS = """
 SELECT count(*), count(*) FILTER (WHERE NOT in_kb), count(*) FILTER (WHERE accepted AND NOT in_kb)
 FROM facts
 """
 _BEST_OF_EACH_RELATION = """
-SELECT head_name, relation, tail_name, score, sentence
-FROM (SELECT *, row_number() OVER (PARTITION BY relation ORDER BY score DESC, head_id, tail_id) AS n
+SELECT head_name, relation, tail_name, probability, sentence
+FROM (SELECT *, row_number() OVER (
+        PARTITION BY relation ORDER BY probability DESC, head_id, tail_id) AS n
       FROM facts WHERE accepted AND NOT in_kb) f
 JOIN evidence USING (head_id, relation, tail_id)
-WHERE n = 1 AND rank = 1 ORDER BY score DESC LIMIT 5
+WHERE n = 1 AND rank = 1 ORDER BY probability DESC LIMIT 5
 """
 
 
@@ -41,6 +43,12 @@ def built(counts: dict[str, Any], options: Namespace) -> None:
 
 def trained(model_id: str, counts: dict[str, Any], options: Namespace) -> None:
     best = counts["best"]
+    if counts["phrases"]:
+        print(
+            "The checker puts the relations into these words. relations.NAME.phrase sets others.\n"
+        )
+        print_table(["Relation", "Phrase"], sorted(counts["phrases"].items()))
+        print()
     name, value = headline(best)
     if value is None:
         print(f"Trained {model_id}. The validation split has too few facts to measure it.")
@@ -56,8 +64,9 @@ def trained(model_id: str, counts: dict[str, Any], options: Namespace) -> None:
         _suggest(options, ["evaluate"], ["score"])
 
 
-def scored(lake: "Lake", counts: dict[str, Any], options: Namespace) -> None:
-    from relpipe.lake.query import query
+def scored(lake: "Lake", counts: dict[str, Any], asked: float, options: Namespace) -> None:
+    from relpipe.facts import precisions
+    from relpipe.lake.query import query, records
 
     _inputs(counts, options)
     if "predictions" in counts:
@@ -68,11 +77,17 @@ def scored(lake: "Lake", counts: dict[str, Any], options: Namespace) -> None:
     print(
         "Scored {pairs:,} new or changed pairs; {pairs_passed:,} passed the gate.".format(**counts)
     )
+    if read := counts.get("checker"):
+        print(f"The checker read {read['read']:,} new sentences.")
+        if read["over_budget"]:
+            print(f"It left {read['over_budget']:,} unread, as checker.budget was spent.")
     changed(counts)
     facts, new, accepted = next(query(lake, _FACT_COUNTS).rows)
     print(f"Of {facts:,} facts the KB lacks {new:,}, and {accepted:,} of those are accepted.")
-    for head, relation, tail, score, sentence in query(lake, _BEST_OF_EACH_RELATION).rows:
-        print("\n" + printable(f"  {score:.2f}  {head} ─{relation}→ {tail}"))
+    table = records(lake, "SELECT * FROM precisions WHERE relation IS NULL")
+    precision_choices(precisions.choices(table, asked), asked, precisions.is_promised(table))
+    for head, relation, tail, probability, sentence in query(lake, _BEST_OF_EACH_RELATION).rows:
+        print("\n" + printable(f"  {probability:.2f}  {head} ─{relation}→ {tail}"))
         print(printable(f"        “{sentence if len(sentence) <= 200 else sentence[:200] + '…'}”"))
     _suggest(options, ["sql", _NEW_FACTS], ["report"])
 

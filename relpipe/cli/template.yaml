@@ -13,9 +13,12 @@ kb:
 #   name: shtcnn
 #   vectors: glove.6B.50d.txt # pretrained word vectors
 
+# checker:
+#   model: none               # by default, train downloads an entailment model (370 MB)
 # train:
 #   workers: 1                # one per GPU
 
 # score:
+#   precision: 0.9            # the share of accepted new facts that must be right; 0.8 by default
 #   corpora:                  # further text to find facts in
 #     news: {paths: [news]}

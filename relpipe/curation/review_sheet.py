@@ -1,6 +1,6 @@
 """The facts most worth a reviewer's time, as a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import xlsxwriter
 
 from relpipe.curation.files import replacing, text_file, write_csv
 from relpipe.curation.selection import Fact, facts_with_evidence, pieces
+from relpipe.lake.query import literal
 from relpipe.lake.tables import Lake
 
 # A verdict tells most where a fact conflicts, or lies close to its relation's threshold.
@@ -16,11 +17,14 @@ _MOST_TELLING = """
 SELECT * FROM (
   SELECT facts.*, row_number() OVER (
     PARTITION BY relation
-    ORDER BY abs(score - threshold) - 0.1 * CAST(accepted AS INT)
+    ORDER BY abs(probability - threshold) - 0.1 * CAST(accepted AS INT)
              - 0.2 * CAST(accepted AND conflict IS NOT NULL AS INT), head_id, tail_id) AS turn
-  FROM facts JOIN relation_metrics USING (relation) WHERE NOT in_kb AND verdict IS NULL)
+  FROM ({chosen}) facts JOIN relation_metrics USING (relation))
 ORDER BY turn, relation LIMIT {limit}
 """
+_AT_RANDOM = "SELECT *, random() AS turn FROM ({chosen}) WHERE accepted ORDER BY turn LIMIT {limit}"
+_IN_CORPUS = """ AND EXISTS (SELECT 1 FROM evidence e WHERE e.corpus = {}
+  AND e.head_id = f.head_id AND e.relation = f.relation AND e.tail_id = f.tail_id)"""
 _WIDTHS = {
     "verdict": 9,
     "head": 24,
@@ -36,18 +40,33 @@ _WIDTHS = {
     "head_id": 14,
     "tail_id": 14,
 }
+# An auditor judges the first sentence, and is not told what relpipe thinks.
+_AUDIT_WIDTHS = {
+    name: width
+    for name, width in _WIDTHS.items()
+    if name not in ("probability", "accepted", "conflict", "more_evidence")
+} | {"audit": 9}
 _COLOURS = {"head": "#1557b0", "tail": "#b3430a"}
 _LONGEST_CELL = 32_000
 
 
-def facts_to_review(lake: Lake, limit: int) -> list[Fact]:
-    return list(facts_with_evidence(lake, _MOST_TELLING.format(limit=int(limit)), "turn"))
+def facts_to_review(
+    lake: Lake, limit: int, relation: str | None, corpus: str | None, is_audit: bool
+) -> list[Fact]:
+    """Unreviewed facts that the KB lacks. For an audit, a random sample of the accepted ones."""
+    chosen = "SELECT * FROM facts f WHERE NOT in_kb AND verdict IS NULL"
+    chosen += f" AND relation = {literal(relation)}" if relation else ""
+    chosen += _IN_CORPUS.format(literal(corpus)) if corpus else ""
+    statement = _AT_RANDOM if is_audit else _MOST_TELLING
+    statement = statement.format(chosen=chosen, limit=int(limit))
+    return list(facts_with_evidence(lake, statement, "turn"))
 
 
-def write_sheet(facts: Sequence[Fact], file: Path) -> None:
+def write_sheet(facts: Sequence[Fact], file: Path, is_audit: bool = False) -> None:
+    widths = _AUDIT_WIDTHS if is_audit else _WIDTHS
     if file.suffix.lower() == ".csv":
         with text_file(file, "utf-8-sig") as stream:  # Excel takes no other sign of UTF-8.
-            write_csv(stream, list(_WIDTHS), map(_cells, facts))
+            write_csv(stream, list(widths), (_cells(fact, widths) for fact in facts))
         return
     options = {"strings_to_formulas": False, "strings_to_urls": False}
     with (
@@ -60,11 +79,11 @@ def write_sheet(facts: Sequence[Fact], file: Path) -> None:
             book.add_format({"text_wrap": True, "valign": "top"}),
         )
         marks = {role: book.add_format({"bold": True, "color": c}) for role, c in _COLOURS.items()}
-        for column, width in enumerate(_WIDTHS.values()):
+        for column, width in enumerate(widths.values()):
             sheet.set_column(column, column, width, plain)
-        sheet.write_row(0, 0, _WIDTHS, book.add_format({"bold": True, "bottom": 1}))
+        sheet.write_row(0, 0, widths, book.add_format({"bold": True, "bottom": 1}))
         for row, fact in enumerate(facts, 1):
-            for column, cell in enumerate(_cells(fact)):
+            for column, cell in enumerate(_cells(fact, widths)):
                 if isinstance(cell, str) and cell:
                     sheet.write_string(row, column, cell[:_LONGEST_CELL])
                 elif isinstance(cell, float):
@@ -75,13 +94,13 @@ def write_sheet(facts: Sequence[Fact], file: Path) -> None:
                 for part in ([marks[role], text] if role else [text])
             ]
             if len(marked) > 2 and len(fact["evidence"][0]["sentence"]) < _LONGEST_CELL:
-                sheet.write_rich_string(row, list(_WIDTHS).index("evidence"), *marked, plain)
+                sheet.write_rich_string(row, list(widths).index("evidence"), *marked, plain)
         sheet.freeze_panes(1, 4)
         choice = {"validate": "list", "source": ["yes", "no"], "show_error": False}
         sheet.data_validation(1, 0, max(1, len(facts)), 0, choice)
 
 
-def _cells(fact: Fact) -> list[Any]:
+def _cells(fact: Fact, columns: Iterable[str]) -> list[Any]:
     best, *others = fact["evidence"]
     cells = {
         "head": fact["head_name"],
@@ -90,7 +109,8 @@ def _cells(fact: Fact) -> list[Any]:
         "probability": round(fact["probability"], 2),
         "accepted": "yes" if fact["accepted"] else "no",
         "verdict": None,
+        "audit": "random",
         "document": best["url"] or best["title"] or best["doc_id"],
         "more_evidence": "\n".join(other["sentence"] for other in others),
     }
-    return [(fact | cells).get(column) for column in _WIDTHS]
+    return [(fact | cells).get(column) for column in columns]

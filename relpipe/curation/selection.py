@@ -14,7 +14,7 @@ Fact = dict[str, Any]
 """The columns of `facts`, and `evidence`: its sentences, best first."""
 
 SPANS = ("head_start", "head_end", "tail_start", "tail_end")
-_OF_EVIDENCE = ("corpus", "doc_id", "sentence", *SPANS, "weight")
+_OF_EVIDENCE = ("corpus", "doc_id", "sentence", *SPANS, "weight", "stated")
 _OF_DOCUMENT = ("title", "url")
 
 
@@ -25,7 +25,15 @@ def require_scored(lake: Lake) -> Scoring:
     return scored
 
 
-def facts_with_evidence(lake: Lake, chosen: str, order: str = "score DESC") -> Iterator[Fact]:
+def require_among(option: str, given: str | None, lake: Lake, listing: str) -> None:
+    known = sorted(name for (name,) in query(lake, listing).rows) if given else []
+    if given and given not in known:
+        raise UserError(
+            f"{option} {given}: the lake has none of that name; use {', '.join(known[:30])}"
+        )
+
+
+def facts_with_evidence(lake: Lake, chosen: str, order: str = "probability DESC") -> Iterator[Fact]:
     """`chosen` is a query for rows of `facts`, and `order` may use any column that it gives."""
     own, cited = table_schema("facts").columns, (*_OF_EVIDENCE, *_OF_DOCUMENT)
     columns = (

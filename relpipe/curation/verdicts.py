@@ -7,6 +7,7 @@ from relpipe.errors import UserError
 from relpipe.formats.files import find_files
 from relpipe.formats.readers import read_file
 from relpipe.formats.records import Reject, Verdict
+from relpipe.metrics.intervals import share_interval
 
 
 def read_verdicts(paths: Sequence[str]) -> list[dict[str, Any]]:
@@ -25,3 +26,17 @@ def read_verdicts(paths: Sequence[str]) -> list[dict[str, Any]]:
     if not found:
         raise UserError(f"{paths[0]} holds no verdict; write yes or no in the column verdict")
     return list(found.values())
+
+
+def audit_of(verdicts: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    """The precision that the verdicts on a random sample measure, if there are any."""
+    audited = [row["verdict"] for row in verdicts if row["audit"]]
+    if not audited:
+        return None
+    low, high = share_interval(sum(audited), len(audited))
+    return {
+        "facts": len(audited),
+        "precision": sum(audited) / len(audited),
+        "low": low,
+        "high": high,
+    }

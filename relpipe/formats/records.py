@@ -59,6 +59,7 @@ class Relation(NamedTuple):
     name: str
     head_types: Sequence[str] = ()
     tail_types: Sequence[str] = ()
+    phrase: str | None = None
 
 
 class Instance(NamedTuple):
@@ -88,6 +89,7 @@ class Verdict(NamedTuple):
     tail_id: str
     verdict: bool
     note: str | None
+    audit: bool = False  # whether the fact was drawn at random
 
 
 def canonical_id(written: str) -> str:

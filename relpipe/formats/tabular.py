@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import orjson
 
+from relpipe.config import checked_phrase
 from relpipe.formats.cells import restored
 from relpipe.formats.fields import Columns, Fields, parsed
 from relpipe.formats.files import File
@@ -62,12 +63,20 @@ COLUMNS: dict[type, Columns] = {
             "name": ["label"],
             "head_type": ["head_types"],
             "tail_type": ["tail_types"],
+            "phrase": [],
         },
         required=["relation"],
         positional=["relation", "name", "head_type", "tail_type"],
     ),
     Verdict: Columns(
-        {"head_id": [], "relation": [], "tail_id": [], "verdict": [], "note": ["notes", "comment"]},
+        {
+            "head_id": [],
+            "relation": [],
+            "tail_id": [],
+            "verdict": [],
+            "note": ["notes", "comment"],
+            "audit": [],
+        },
         required=["head_id", "relation", "tail_id", "verdict"],
     ),
 }
@@ -150,9 +159,9 @@ def _relation(fields: Fields, file: File) -> Iterator[Relation]:
     # In OpenNRE's and NYT10's id files the second column is a class number, under a line of count.
     if not (relation.isdigit() and fields.line == 1 and name is None):
         name = relation if name is None or name.isdigit() else name
-        yield Relation(
-            fields.line, relation, name, fields.listed("head_type"), fields.listed("tail_type")
-        )
+        heads, tails = map(fields.listed, ("head_type", "tail_type"))
+        phrase = fields.text("phrase")
+        yield Relation(fields.line, relation, name, heads, tails, phrase and checked_phrase(phrase))
 
 
 def _verdict(fields: Fields, file: File) -> Iterator[Verdict]:
@@ -172,6 +181,7 @@ def _verdict(fields: Fields, file: File) -> Iterator[Verdict]:
         canonical_id(tail),
         _VERDICTS[word],
         fields.text("note"),
+        bool(fields.values.get("audit")),
     )
 
 

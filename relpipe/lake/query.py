@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from deltalake import DeltaTable, QueryBuilder
 
 from relpipe.errors import UserError
-from relpipe.lake.schemas import TABLES
+from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
 
 _LISTING = {"show", "information_schema"}  # Other queries open only the tables that they name.
@@ -52,6 +52,14 @@ def query(lake: Lake, sql: str) -> Result:
 def records(lake: Lake, sql: str) -> list[dict[str, Any]]:
     columns, rows = query(lake, sql)
     return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def all_rows(lake: Lake, table: str) -> list[dict[str, Any]]:
+    """With every column, though the lake is of an older format that lacks it or the table."""
+    empty = dict.fromkeys(table_schema(table).columns)
+    return (
+        [empty | row for row in records(lake, f"SELECT * FROM {table}")] if lake.has(table) else []
+    )
 
 
 def literal(text: str) -> str:

@@ -7,6 +7,7 @@ from relpipe.lake.tables import Lake
 
 CARD_FILE = "model.json"
 TRAINED_PAIRS_FILE = "trained_pairs.parquet"
+CHECKS_FILE = "checks.parquet"  # what the checker said while it taught the model
 _CURRENT, _EARLIER = "models/CURRENT", "models/EARLIER"
 
 

@@ -3,15 +3,20 @@
 delta-rs keeps the logs. A commit then takes milliseconds, and the session needs no Delta JARs.
 """
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, reduce
+from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from relpipe.lake.schemas import table_schema
@@ -33,6 +38,10 @@ _WRITE_OPTIONS = {
 
 def spark_schema(table: str) -> StructType:
     return StructType.fromJson(table_schema(table).struct)
+
+
+def arrow_schema(table: str) -> pa.Schema:
+    return to_arrow_schema(spark_schema(table))
 
 
 def spark_uri(uri: str) -> str:
@@ -115,6 +124,29 @@ class SparkTables:
         if self.is_new(table, partition, [checksum, notes], added):
             self.changes.change(table, added, self.changes.files(table, partition), **notes)
         return checksum
+
+    def small_rows(self, table: str) -> list[dict[str, Any]]:
+        """All of a table that fits in memory, without Spark."""
+        empty = dict.fromkeys(table_schema(table).columns)  # for the files of older releases
+        files = (self.lake.parquet(table, file) for file in self.changes.files(table))
+        return [empty | row for file in files for row in file.read().to_pylist()]
+
+    def replace_small(self, table: str, rows: list[dict[str, Any]]) -> None:
+        """Without Spark, and unless the table has these very rows."""
+        new = pa.Table.from_pylist(rows, arrow_schema(table))
+        if new.to_pylist() != self.small_rows(table):
+            self.changes.change(table, self.write_arrow(table, new), self.changes.files(table))
+
+    def write_arrow(self, table: str, rows: pa.Table) -> list[DataFile]:
+        """As `write` does, without Spark, for a table that has no partitions."""
+        if not len(rows):
+            return []
+        self.memory.get("contents", {}).pop(f"{table}/", None)
+        content, schema = io.BytesIO(), arrow_schema(table)
+        pq.write_table(rows.select(schema.names).cast(schema), content)
+        path = f"{self.changes.new_folder()}/part-0.parquet"
+        self.lake.store.write(f"{table}/{path}", content.getvalue())
+        return [DataFile(path, content.tell(), len(rows), None)]
 
     def is_new(
         self, table: str, partition: str | None, content: object, added: Sequence[DataFile]

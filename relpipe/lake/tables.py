@@ -18,7 +18,7 @@ from relpipe.lake.store import Store
 if TYPE_CHECKING:
     import pyarrow as pa
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _VERSION_PROPERTY = "relpipe.format_version"
 
 
@@ -130,6 +130,11 @@ class Lake:
             if commit["version"] <= version and "userMetadata" in commit:
                 return json.loads(commit["userMetadata"])
         return {}
+
+    def name_index(self) -> Path:
+        """The newest, on this machine."""
+        name = self.notes("examples", self.version("examples"))["name_index"]
+        return self.store.local(f"indexes/{name}")
 
     def files(
         self, table: str, version: int | None = None, partition: str | None = None

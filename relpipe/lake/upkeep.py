@@ -9,7 +9,13 @@ from relpipe.lake import locks
 from relpipe.lake.schemas import TABLES
 from relpipe.lake.tables import Lake
 
-_GROWING = ("sentences", "fact_changes", "purged", "runs")  # The others are rewritten whole.
+_GROWING = (
+    "sentences",
+    "fact_changes",
+    "purged",
+    "checks",
+    "runs",
+)  # The others are rewritten whole.
 _FILE_BYTES = 128 << 20
 _WORKING_FOLDERS = ("training", "tuning")
 

@@ -1,4 +1,4 @@
-"""Bootstrap intervals. Pairs are resampled, as one pair's relations are not independent."""
+"""Intervals. The bootstrap resamples pairs, as one pair's relations are not independent."""
 
 from collections.abc import Iterator
 
@@ -23,3 +23,10 @@ def resampled(ranking: Ranking, facts_per_pair: np.ndarray) -> Iterator[Ranking]
 def interval(values: np.ndarray) -> list[float]:
     """The central 95%."""
     return np.quantile(values, [0.025, 0.975]).tolist()
+
+
+def share_interval(hits: int, n: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share, which holds for small samples and near 0 and 1."""
+    z = 1.96
+    middle, reach = hits + z**2 / 2, z * (hits * (n - hits) / n + z**2 / 4) ** 0.5
+    return (middle - reach) / (n + z**2), (middle + reach) / (n + z**2)

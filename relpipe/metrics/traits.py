@@ -1,6 +1,6 @@
 """Which relations are symmetric, inverse or single-valued."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Fact = tuple[str, str, str]
@@ -40,6 +40,14 @@ class Traits(NamedTuple):
         head, relation, tail = fact
         mirror = self.mirrors.get(relation)
         return [fact, (tail, mirror, head)] if mirror else [fact]
+
+    def slots(self, fact: Fact) -> list[tuple[str, str]]:
+        """The (head, relation)s with room for one tail that this fact would fill."""
+        return [f[:2] for f in self.both_ways(fact) if f[1] in self.single_valued]
+
+    def listed(self, relations: Iterable[str]) -> list[str]:
+        """The names that these relations' facts go by, sorted."""
+        return sorted({self.canonical(("", name, ""))[1] for name in relations})
 
     def canonical(self, fact: Fact) -> Fact:
         """A symmetric fact starts with the lower id, and an inverse goes by its partner's name."""

@@ -10,6 +10,8 @@ from numba import njit
 from relpipe.ragged import offsets_of, row_of_each_value, take_rows
 
 UNKNOWN, HIDDEN_HEAD, HIDDEN_TAIL = RESERVED_TOKENS = range(3)
+REFUTED = 1 / 255
+"""The label of a fact that is known to be false: the least above 0 that a shard can hold."""
 
 
 class Instances(NamedTuple):
@@ -51,7 +53,7 @@ class Instances(NamedTuple):
 class Bags(NamedTuple):
     instances: Instances
     offsets: np.ndarray  # [bags + 1] into instances
-    labels: np.ndarray  # [bags, relations] a row of zeros is NA; a teacher makes them fractions
+    labels: np.ndarray  # [bags, relations] 0 where the KB is silent; teachers give fractions
     n_sentences: np.ndarray  # [bags] before any cap
 
     def take(self, bags: np.ndarray) -> "Bags":

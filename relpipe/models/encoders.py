@@ -121,7 +121,7 @@ class Encoder(nn.ModuleDict):
         if settings.name_features:
             parts["names"] = Names(settings)
         if settings.transformer:
-            from relpipe.models.transformer import Transformer  # an optional extra
+            from relpipe.models.transformer import Transformer  # slow to import
 
             parts["transformer"] = Transformer(settings)
         super().__init__(parts)

@@ -66,7 +66,7 @@ class SubwordFeaturiser(Featuriser):
     """A token is a piece of a word, as a Hugging Face tokenizer cuts it."""
 
     def __init__(self, vocabulary: np.ndarray, tokenizer: np.ndarray) -> None:
-        from tokenizers import Tokenizer  # an optional extra
+        from tokenizers import Tokenizer  # slow to import
 
         super().__init__(vocabulary)
         self._json = tokenizer  # as bytes, to be saved with the weights

@@ -25,7 +25,7 @@ class Inputs(NamedTuple):
 
 class Targets(NamedTuple):
     offsets: Tensor  # [bags + 1] into instances
-    labels: Tensor  # [bags, relations] from 0 to 1; in between only with a teacher
+    labels: Tensor  # [bags, relations] as in `Bags`
     n_sentences: Tensor  # [bags]
     weights: Tensor  # [bags] of each bag's loss
 

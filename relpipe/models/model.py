@@ -20,12 +20,14 @@ from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
 from relpipe.models.inputs import Inputs
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
+from relpipe.text.negation import is_negated
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CARD_FILE = "model.json"
 _FEATURISER = "featuriser."
 _TOKENS_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 19}  # counted per instance
 
+_CLEARLY = 2  # times as likely
 SPARE_SENTENCES = 2
 """Kept for each fact beyond its evidence, as their order changes once names are hidden."""
 
@@ -35,6 +37,14 @@ TURNED_AWAY = -1.0
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class KeptChecker(BaseModel):
+    """An entailment model whose files lie beside the lake's models."""
+
+    source: str
+    digest: str
+    files: list[str]
 
 
 class Card(BaseModel):
@@ -50,6 +60,9 @@ class Card(BaseModel):
     examples_version: int
     gate_threshold: float = 0
     validation: dict[str, Any] = {}
+    checker: KeptChecker | None = None
+    phrases: dict[str, str] = {}  # by relation
+    negative_relations: list[str] = []  # those that sentences state with a "not"
 
     @property
     def classes(self) -> list[str]:
@@ -188,11 +201,22 @@ class Model:
         """How strongly each sentence states its relation, given its `own` score for it.
 
         Names alone can make a fact likely. So if the model can read without them, that counts too.
+        A sentence that denies the fact, or clearly states it the other way round, weighs 0.
         """
-        if not self.card.settings.hide_names:
-            return own.astype(float)
-        hidden = self.sentence_scores(self.featuriser(text, hide_names=True))
-        return np.sqrt(own.astype(float) * hidden[np.arange(len(own)), relations])
+        hides, each = self.card.settings.hide_names > 0, (np.arange(len(own)), relations)
+        instances = self.featuriser(text, hide_names=hides)
+        forward = self.sentence_scores(instances)[each] if hides else own
+        backward = self.sentence_scores(instances._replace(spans=np.roll(instances.spans, 2, 1)))[
+            each
+        ]
+        is_evidence = (backward <= _CLEARLY * forward) & ~self.denies(text, relations)
+        return np.sqrt(own.astype(float) * forward) * is_evidence
+
+    def denies(self, text: MarkedText, relations: np.ndarray) -> np.ndarray:
+        is_negative = np.isin(self.card.relations, self.card.negative_relations)
+        texts = (text.texts[sentence] for sentence in text.sentence)
+        negated = np.fromiter(map(is_negated, texts, text.spans.tolist()), bool)
+        return negated & ~is_negative[relations]
 
     @torch.inference_mode()
     def classify(self, instances: Instances) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Literal
 
 import torch
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from relpipe.models.presets import Settings
 
 Net = Literal["coarse", "fine"]
+_MOST_SELF_BELIEF = 0.98  # At 1, a net that called everything true would never be corrected.
 
 
 class Network(nn.Module):
@@ -84,30 +86,59 @@ class Network(nn.Module):
 
     def forward(self, inputs: Inputs, targets: Targets, keep_shapes: bool = False) -> Tensor:
         """The loss. With `keep_shapes`, bags that the gate stops are masked and not left out."""
-        settings, gate_loss = self.settings, inputs.vectors.new_zeros(())
+        settings = self.settings
         inputs = inputs._replace(vectors=_dropout(inputs.vectors, settings.vector_dropout))
-        if self.has_gate:
-            bags = merge(self.statistics("coarse", inputs), targets.offsets)
-            logits = self.coarse.logits(bags, targets.n_sentences)[:, 0]
-            is_positive = targets.labels.amax(1) >= 0.5
-            losses = focal_loss(logits, is_positive, settings.focal_alpha, settings.focal_gamma)
-            gate_loss = losses @ targets.weights
-            # Positives always pass, so that an untrained gate cannot starve the fine net.
-            passes = is_positive | (logits.detach().sigmoid() >= settings.gate_threshold)
-            passes[:1].fill_(True)  # No batch is left empty.
-            if keep_shapes:
-                targets = targets._replace(weights=targets.weights * passes)
-            else:
-                inputs, targets = _of_bags(passes.nonzero()[:, 0], inputs, targets)
-        return (
-            gate_loss + self.fine.loss(self.statistics("fine", inputs), targets) @ targets.weights
-        )
+        if not self.has_gate:
+            return self._fine_loss(inputs, targets)[0]
+        bags = merge(self.statistics("coarse", inputs), targets.offsets)
+        logits = self.coarse.logits(bags, targets.n_sentences)[:, 0]
+        is_positive = targets.labels.amax(1) >= 0.5
+        # Positives always pass, so that an untrained gate cannot starve the fine net.
+        passes = is_positive | (logits.detach().sigmoid() >= settings.gate_threshold)
+        passes[:1].fill_(True)  # No batch is left empty.
+        if keep_shapes:
+            loss, holds = self._fine_loss(
+                inputs, targets._replace(weights=targets.weights * passes)
+            )
+            holds = holds * passes
+        else:
+            passed = passes.nonzero()[:, 0]
+            loss, found = self._fine_loss(*_of_bags(passed, inputs, targets))
+            holds = torch.zeros_like(logits).index_copy_(0, passed, found)
+        losses = focal_loss(logits, holds, settings.focal_alpha, settings.focal_gamma)
+        return loss + losses @ targets.weights
+
+    def _fine_loss(self, inputs: Inputs, targets: Targets) -> tuple[Tensor, Tensor]:
+        """With how likely each bag is to hold some relation, which the gate learns."""
+        rows = self.statistics("fine", inputs)
+        if not self.settings.has_unlabelled:
+            return self.fine.loss(rows, targets) @ targets.weights, (
+                targets.labels.amax(1) >= 0.5
+            ).float()
+        assert isinstance(self.fine, SigmoidAttention)
+        logits = self.fine.logits(merge(rows, targets.offsets), targets.n_sentences)
+        labels = completed(targets.labels, logits.detach(), self.settings.kb_coverage)
+        losses = F.binary_cross_entropy_with_logits(logits, labels, reduction="none")
+        return losses.sum(1) @ targets.weights, labels.amax(1)
 
 
-def focal_loss(logits: Tensor, is_positive: Tensor, alpha: float, gamma: float) -> Tensor:
-    signed = logits * (2 * is_positive - 1)
-    weight = (1 - alpha + (2 * alpha - 1) * is_positive) * (gamma * F.logsigmoid(-signed)).exp()
-    return -weight * F.logsigmoid(signed)
+def completed(labels: Tensor, logits: Tensor, coverage: float) -> Tensor:
+    """A label of 0 only says that the KB is silent, as it is on many true facts.
+
+    It becomes the chance that the fact holds all the same, by Bayes' rule. So the surer the net is
+    of a fact that the KB lacks, the less it is pushed to unlearn it.
+    """
+    unlisted = _MOST_SELF_BELIEF * (logits + math.log(1 - coverage)).sigmoid()
+    return torch.where(labels == 0, unlisted, labels)
+
+
+def focal_loss(logits: Tensor, holds: Tensor, alpha: float, gamma: float) -> Tensor:
+    """`holds` is the chance, from 0 to 1, that each bag is not NA."""
+    yes, no = F.logsigmoid(logits), F.logsigmoid(-logits)
+    return -(
+        alpha * holds * (gamma * no).exp() * yes
+        + (1 - alpha) * (1 - holds) * (gamma * yes).exp() * no
+    )
 
 
 def _of_bags(bags: Tensor, inputs: Inputs, targets: Targets) -> tuple[Inputs, Targets]:

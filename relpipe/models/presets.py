@@ -46,6 +46,7 @@ class Settings(Section):
     similarity: Literal["distance", "inner-product"] = "distance"
     rival: Literal["nearest", "farthest"] = "nearest"
     label_smoothing: Share = 0
+    kb_coverage: float = Field(1, gt=0, le=1)
 
     gate_filters: NonNegativeInt = 0
     gate_name_features: NonNegativeInt = 0
@@ -75,6 +76,11 @@ class Settings(Section):
     adversarial: float = Field(0, ge=0)
     whiten_vectors: bool = False
     min_word_count: PositiveInt = 2
+
+    @property
+    def has_unlabelled(self) -> bool:
+        """Whether its loss takes the KB's silence as no label. The softmax losses cannot."""
+        return self.kb_coverage < 1 and self.aggregator == "sigmoid"
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:
@@ -109,19 +115,20 @@ _LEXICAL = {
 }
 _DEFAULT = {
     "aggregator": "sigmoid",
+    "kb_coverage": 0.2,
     "filters": 192,
     "epochs": 10,
     "position_dim": 16,
     "name_features": 256,
     "gate_filters": 32,
     "gate_name_features": 64,
-    "gate_recall": 0.93,
+    "gate_recall": 0.98,
     "gate_scales_score": True,
     "word_learning_rate": 0.001,
     "weight_decay": 0.15,
     "dropout": 0.2,
     "word_dropout": 0.1,
-    "hide_names": 0.2,
+    "hide_names": 0.3,
     "sentences_per_step": 3,
     "adversarial": 0.1,
     "whiten_vectors": True,

@@ -16,7 +16,6 @@ class Chart(NamedTuple):
     points: list[tuple[float, float, str]]  # each with its tooltip
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
-    has_diagonal: bool
 
 
 def chart(
@@ -26,7 +25,6 @@ def chart(
     x: Sequence[float] | np.ndarray,
     y: Sequence[float] | np.ndarray,
     shares: bool = False,
-    has_diagonal: bool = False,
 ) -> Chart:
     """With `shares`, both axes run from 0 to 1. Else x counts from 1, and y fits the values."""
     kept = np.unique(np.linspace(0, len(x) - 1, _MAX_POINTS).round().astype(int))
@@ -40,14 +38,12 @@ def chart(
         return np.interp(values, marks[[0, -1]], ends).round(1).tolist()
 
     def ticks(marks: np.ndarray, ends: tuple[int, int]) -> list[tuple[float, str]]:
-        return list(zip(placed(marks, marks, ends), (f"{m:.4g}" for m in marks), strict=True))
+        return list(zip(placed(marks, marks, ends), (f"{m:,.6g}" for m in marks), strict=True))
 
     across, up = (0, WIDTH), (HEIGHT, 0)
-    tips = (f"{x_name} {a:.3g}: {b:.3g}" for a, b in zip(xs, ys, strict=True))
+    tips = (f"{x_name} {round(a, 3):,g}: {b:.3g}" for a, b in zip(xs, ys, strict=True))
     points = list(zip(placed(xs, x_marks, across), placed(ys, y_marks, up), tips, strict=True))
-    return Chart(
-        title, x_name, note, points, ticks(x_marks, across), ticks(y_marks, up), has_diagonal
-    )
+    return Chart(title, x_name, note, points, ticks(x_marks, across), ticks(y_marks, up))
 
 
 def _round_marks(values: np.ndarray) -> np.ndarray:

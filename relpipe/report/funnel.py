@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
+from relpipe.facts.reading import REFUSED
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 
@@ -27,9 +28,9 @@ SELECT count(*) FROM (
 _OUTCOMES = """
 SELECT CASE WHEN in_kb THEN 'are already in the KB' WHEN accepted THEN ''
             WHEN NOT verdict THEN 'were refused by a reviewer'
-            WHEN score < threshold THEN 'are below their threshold'
-            ELSE 'have no sentence that states them' END AS outcome, count(*)
-FROM facts JOIN relation_metrics USING (relation) GROUP BY 1
+            WHEN checked < {refused} THEN 'were refused by the checker'
+            ELSE 'are not likely enough' END AS outcome, count(*)
+FROM facts GROUP BY 1
 """
 _MOST_REASONS = 4
 
@@ -62,14 +63,16 @@ def funnel(lake: Lake) -> list[Stage]:
         {_SKIPPED[key]: n for key, n in skipped.items()} | {"name no entity": unlinked}
     )
     (pairs,) = one(_PAIRS)
-    (fruitful,) = one("SELECT count(*) FROM (SELECT DISTINCT head_id, tail_id FROM candidates)")
-    outcomes = counted(_OUTCOMES)
+    (fruitful,) = one(
+        "SELECT count(*) FROM (SELECT DISTINCT head_id, tail_id FROM candidates WHERE weight > 0)"
+    )
+    outcomes = counted(_OUTCOMES.format(refused=REFUSED))
     return [
         Stage("documents", "used", documents, _largest(rejected)),
         Stage("sentences", "pair two entities", used, _largest(reasons, 8)),
         Stage(
             "ordered pairs",
-            "give a fact",
+            "give a finding",
             fruitful,
             [("stop at the gate or score too low", pairs - fruitful)],
         ),

@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 
 from relpipe.curation.selection import facts_with_evidence, pieces, require_scored
+from relpipe.facts import precisions
 from relpipe.lake import history
 from relpipe.lake.query import query, records
 from relpipe.lake.tables import Lake
@@ -19,9 +20,9 @@ from relpipe.report.funnel import funnel
 _TOP_FACTS = """
 SELECT * FROM (
   SELECT *, row_number() OVER (PARTITION BY relation, in_kb
-                               ORDER BY accepted DESC, score DESC, head_id, tail_id) AS place
+                               ORDER BY accepted DESC, probability DESC, head_id, tail_id) AS place
   FROM facts)
-ORDER BY in_kb, accepted DESC, place, score DESC LIMIT {limit}
+ORDER BY in_kb, accepted DESC, place, probability DESC LIMIT {limit}
 """
 _RELATIONS = """
 SELECT * FROM relation_metrics LEFT JOIN (
@@ -32,17 +33,17 @@ SELECT * FROM relation_metrics LEFT JOIN (
 ORDER BY new DESC NULLS LAST, relation
 """
 _VALIDATION = """
-SELECT probability, in_kb FROM facts JOIN (
+SELECT score, in_kb FROM facts JOIN (
   SELECT head_id AS one, tail_id AS other FROM bags WHERE split = 'valid'
   UNION SELECT tail_id, head_id FROM bags WHERE split = 'valid')
 ON head_id = one AND tail_id = other
-WHERE NOT seen_in_training ORDER BY probability DESC, head_id, tail_id
+WHERE NOT seen_in_training ORDER BY score DESC, head_id, tail_id
 """
-_FACTS_PER_BIN = 30
 
 
 def render(lake: Lake, n_facts: int) -> str:
     (_, model_id, settings), relations = require_scored(lake), records(lake, _RELATIONS)
+    overall = records(lake, "SELECT * FROM precisions WHERE relation IS NULL ORDER BY facts")
     order = "in_kb, accepted DESC, probability DESC"
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -60,44 +61,47 @@ def render(lake: Lake, n_facts: int) -> str:
         made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         model_id=model_id,
         precision=settings.precision,
+        choices=precisions.choices(overall, settings.precision),
+        is_promised=precisions.is_promised(overall),
         corpora=sorted({file.partition or "" for file in lake.files("documents")}),
         funnel=funnel(lake),
         relations=relations,
         totals={
             key: sum(row[key] or 0 for row in relations) for key in ("new", "accepted", "conflicts")
         },
-        charts=_validation_charts(lake, relations)
+        charts=_yield_charts(overall)
+        + _validation_charts(lake, relations)
         + _training_charts(history.epochs_of(lake, model_id)),
         size=(charts.WIDTH, charts.HEIGHT),
         facts=list(facts_with_evidence(lake, _TOP_FACTS.format(limit=int(n_facts)), order)),
     )
 
 
+def _yield_charts(overall: list[dict[str, Any]]) -> list[charts.Chart]:
+    known = [row for row in overall if row["expected_precision"] is not None]
+    if not known:
+        return []
+    facts, precision = ([row[name] for row in known] for name in ("facts", "expected_precision"))
+    note = "Of the new facts, taken from the likeliest down."
+    return [charts.chart("Expected precision", "New facts", note, facts, precision)]
+
+
 def _validation_charts(lake: Lake, relations: list[dict[str, Any]]) -> list[charts.Chart]:
-    probability, in_kb = np.array(list(query(lake, _VALIDATION).rows), float).reshape(-1, 2).T
+    _, in_kb = np.array(list(query(lake, _VALIDATION).rows), float).reshape(-1, 2).T
     if not in_kb.any():
         return []
     labelled = "SELECT head_id, unnest(labels), tail_id FROM bags WHERE split = 'valid'"
     n_true = len(set(map(Traits.of(relations).canonical, query(lake, labelled).rows)))
-    hits, n_bins = np.cumsum(in_kb), int(np.clip(len(in_kb) // _FACTS_PER_BIN, 1, 10))
-    bins = np.array_split(np.arange(len(in_kb))[::-1], n_bins)
+    hits = np.cumsum(in_kb)
     return [
         charts.chart(
-            "Precision and recall",
+            "Agreement with the KB",
             "Recall",
-            f"Against {n_true:,} KB facts on validation pairs. What the KB lacks counts as wrong.",
+            f"The model's scores against {n_true:,} KB facts on validation pairs. "
+            "The share in the KB is lower than the precision.",
             hits / max(n_true, hits[-1]),
             hits / np.arange(1, len(hits) + 1),
             shares=True,
-        ),
-        charts.chart(
-            "Calibration",
-            "Probability",
-            f"The share in the KB, of the {len(in_kb):,} validation facts that it was fitted to.",
-            [probability[some].mean() for some in bins],
-            [in_kb[some].mean() for some in bins],
-            shares=True,
-            has_diagonal=True,
         ),
     ]
 

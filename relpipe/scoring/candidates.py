@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from relpipe.bags.labelling import PAIR, instances
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.facts.calibration import LEAST_SCORE
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.scoring.executor_model import ExecutorModel
@@ -21,7 +22,8 @@ from relpipe.scoring.tally import KEY
 def update_candidates(
     tables: SparkTables, model_id: str, config: Config, full: bool = False
 ) -> None:
-    changes, settings = tables.changes, config.score
+    changes, least = tables.changes, min(config.score.min_score, LEAST_SCORE)
+    settings = config.score.model_copy(update={"min_score": least})
     now: dict[str, Any] = {
         "recipe": fingerprint(model_id, settings.min_score, settings.evidence_per_fact),
         "sentences": changes.version("sentences"),
@@ -66,7 +68,7 @@ def _touched(tables: SparkTables, before: dict[str, Any], now: dict[str, Any]) -
 
     def rows(files: set[Any], sign: int) -> DataFrame:
         read = tables.read_files("sentences", sorted(files)).filter("skipped IS NULL")
-        content = F.xxhash64("sentence_id", "digest", "pairs")
+        content = F.xxhash64("sentence_id", "digest", "pairs", "types")
         return read.select(
             "corpus", "mentions", "pairs", "skipped", content.alias("content")
         ).withColumn("sign", F.lit(sign))

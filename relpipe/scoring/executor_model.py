@@ -27,16 +27,22 @@ class ExecutorModel:
         return cls(spark, registry.model_folder(lake, model_id))
 
     def on_task_device(self) -> Model:
-        return self._on(task_device() if torch.cuda.is_available() else "cpu")
+        return self._on(claim_task_device())
 
     def aggregator(self, net: Net) -> Aggregator:
         """On the CPU: merging a few numbers is not worth a trip to the GPU."""
+        claim_task_device()
         return self._on("cpu").network.aggregator(net)
 
     def _on(self, device: str) -> Model:
-        task = TaskContext.get()
-        torch.set_num_threads(task.cpus() if task else 1)
         return _load(self.card.model_dump_json(), self._weights.local_path(), device)
+
+
+def claim_task_device() -> str:
+    """Hold torch to the task's cores, and give the device to use."""
+    task = TaskContext.get()
+    torch.set_num_threads(task.cpus() if task else 1)
+    return task_device() if torch.cuda.is_available() else "cpu"
 
 
 def task_device() -> str:

@@ -5,28 +5,37 @@ from pyspark.sql import functions as F
 
 from relpipe.bags.labelling import SPANS, instances
 from relpipe.bags.traits import FACT, canonical
+from relpipe.facts.reading import REFUSED
 from relpipe.metrics.traits import Traits
 from relpipe.scoring.tally import KEY
 
 _NOISE = 1e-4  # Scores move by less than this when a pair is batched with others.
 
 
-def gather_evidence(candidates: DataFrame, per_fact: int) -> DataFrame:
-    """Each fact's heaviest sentences over all corpora, with its `score` and `seen_in_training`.
+def place_sentences(candidates: DataFrame) -> DataFrame:
+    """Add each sentence's `place` by weight among its fact's, over all corpora and less copies.
 
-    A fact takes its best score, so a further corpus never takes it away.
+    A fact takes its best `score`, so a further corpus never takes it away.
     """
-    fact, order = (
-        Window.partitionBy(FACT),
-        [F.desc(F.round("weight", 4)), F.asc("sentence_id"), F.asc("head_start")],
-    )
+    fact = Window.partitionBy(FACT)
+    order = [F.desc(F.round("weight", 4)), F.asc("sentence_id"), F.asc("head_start")]
+    copy = F.row_number().over(Window.partitionBy(*FACT, "sentence").orderBy(order))
     return (
         candidates.withColumns({c: F.max(c).over(fact) for c in ("score", "seen_in_training")})
-        .withColumn(
-            "copy", F.row_number().over(Window.partitionBy(*FACT, "sentence").orderBy(order))
-        )
+        .withColumn("copy", copy)
         .filter("copy = 1")
-        .withColumn("rank", F.row_number().over(fact.orderBy(order)))
+        .withColumn("place", F.row_number().over(fact.orderBy(order)))
+    )
+
+
+def rank_evidence(placed: DataFrame, per_fact: int) -> DataFrame:
+    """Add `rank`: first the sentences that the checker read, by its verdict, and then the rest."""
+    rank = F.row_number().over(Window.partitionBy(FACT).orderBy(F.desc("checked"), "place"))
+    stands = (F.col("rank") == 1) | F.col("checked").isNull() | (F.col("checked") >= REFUSED)
+    return (
+        placed.withColumn("rank", rank)
+        .filter(stands)
+        .withColumn("rank", rank)
         .filter(F.col("rank") <= per_fact)
     )
 
@@ -42,13 +51,12 @@ def count_documents(candidates: DataFrame, sentences: DataFrame, traits: Traits)
     return originals.groupBy(FACT).agg(F.count_distinct("doc").alias("n_docs"))
 
 
-def name_entities(best: DataFrame, entities: DataFrame) -> DataFrame:
-    """An entity that the KB does not name goes by its words in the fact's best sentence."""
+def name_entities(best: DataFrame) -> DataFrame:
+    """An entity that the KB does not name goes by its words in the fact's first sentence."""
     for role in ("head", "tail"):
         start, end = F.col(f"{role}_start"), F.col(f"{role}_end")
-        names = entities.select(F.col("entity_id").alias(f"{role}_id"), "name")
-        name = F.coalesce("name", F.substring("sentence", start + 1, end - start))
-        best = best.join(names, f"{role}_id", "left").withColumn(f"{role}_name", name).drop("name")
+        words = F.substring("sentence", start + 1, end - start)
+        best = best.withColumn(f"{role}_name", F.coalesce(f"{role}_name", words))
     return best.drop("sentence", *SPANS)
 
 
@@ -90,7 +98,7 @@ def changes_between(old: DataFrame, new: DataFrame) -> DataFrame:
             *(F.coalesce(now[column], was[column]).alias(column) for column in carried),
             *(
                 side[column].alias(f"{column}_{name}")
-                for column in ("score", "accepted")
+                for column in ("score", "accepted", "in_kb")
                 for side, name in ((was, "before"), (now, "after"))
             ),
         )

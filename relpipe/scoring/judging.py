@@ -1,109 +1,116 @@
-"""Deciding which facts to accept: calibration, thresholds, reviewers' verdicts and conflicts."""
+"""Judging facts in Spark: what the KB and reviewers say of them, and mapping the standards."""
+
+from collections.abc import Callable, Iterable, Iterator
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 
+from relpipe.bags.echoes import independent_triples
 from relpipe.bags.labelling import PAIR
 from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
-from relpipe.config import Config, Score
+from relpipe.config import Config
+from relpipe.facts.calibration import LEAST_SCORE
+from relpipe.facts.precisions import BANDS
 from relpipe.lake.spark_tables import SparkTables, spark_schema
-from relpipe.metrics.calibration import calibrate, judged
 from relpipe.metrics.traits import Traits
 
-_MAX_VALIDATION_FACTS = 1_000_000  # The driver fits the curves, on a sample if there are more.
+_MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are more facts.
+_SLOT = ["head_id", "relation"]
+_SIGNS = ("relation", "score", "support", "checked", "pair_in_kb")
 
 
 def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:
     """The pairs with a fact that a reviewer found true, and those relations as `confirmed`."""
     reviews = tables.read("reviews").filter("verdict")
     if tables.changes.files("reviews"):
-        reviews = both_ways(reviews, traits_of(tables.read("triples"), config.relations))
+        reviews = both_ways(reviews, traits_of(independent_triples(tables), config.relations))
     return reviews.groupBy(PAIR).agg(F.collect_set("relation").alias("confirmed"))
 
 
 def verdicts_of(reviews: DataFrame, traits: Traits) -> DataFrame:
     """One row per fact. If it was reviewed from both sides, the later review stands."""
-    latest = F.max(F.struct("reviewed_at", "verdict", "score")).alias("latest")
+    latest = F.max(F.struct("reviewed_at", "verdict", "log_odds")).alias("latest")
     return canonical(reviews, traits).groupBy(FACT).agg(latest).select(*FACT, "latest.*")
 
 
-def measure_relations(
-    facts: DataFrame,
-    bags: DataFrame,
-    new_verdicts: DataFrame,
-    relations: list[str],
-    traits: Traits,
-    settings: Score,
-) -> DataFrame:
-    """The rows of `relation_metrics`. `new_verdicts` are on facts that the KB lacks."""
-    valid = bags.filter("split = 'valid'").select(PAIR)
-    sample = (
-        facts.filter(~F.col("seen_in_training") & (F.col("support") >= settings.min_support))
-        .filter(F.col("score") >= settings.min_score)
-        .join(valid.union(valid.select(PAIR[::-1])), PAIR, "semi")
-        .orderBy(F.xxhash64(*FACT))
-        .limit(_MAX_VALIDATION_FACTS)
-    )
-    number = {relation: n for n, relation in enumerate(relations)}
-    validation, reviewed = (
-        judged(
-            [
-                (number[name], score, holds)
-                for name, score, holds in rows.collect()
-                if name in number
-            ]
-        )
-        for rows in (
-            sample.select("relation", "score", "in_kb"),
-            new_verdicts.select("relation", "score", "verdict").dropna(),
-        )
-    )
-    curves = calibrate(len(relations), validation, reviewed, settings.precision, settings.min_score)
-    rows = [
-        {name: round(v, 6) if isinstance(v, float) else v for name, v in curve._asdict().items()}
-        | {
-            "relation": relation,
-            "n_reviews": int((reviewed.relation == n).sum()),
-            "symmetric": relation in traits.symmetric,
-            "inverse": traits.inverses.get(relation),
-            "single_valued": relation in traits.single_valued,
-            "inverse_single_valued": traits.inverses.get(relation) in traits.single_valued,
-        }
-        for n, (relation, curve) in enumerate(zip(relations, curves, strict=True))
-    ]
-    schema = spark_schema("relation_metrics")
-    table = pa.Table.from_pylist(rows, to_arrow_schema(schema))
-    return facts.sparkSession.createDataFrame(table, schema).coalesce(1)
-
-
-def accept(facts: DataFrame, metrics: DataFrame, verdicts: DataFrame, settings: Score) -> DataFrame:
-    curves = F.broadcast(metrics.select("relation", "slope", "intercept", "threshold"))
-    score = F.least(F.greatest("score", F.lit(1e-6)), F.lit(1 - 1e-6))
-    log_odds = F.col("slope") * F.log(score / (1 - score)) + F.col("intercept")
-    passes = (F.col("score") >= F.col("threshold")) & (F.col("support") >= settings.min_support)
+def with_kb(rows: DataFrame, triples: DataFrame, traits: Traits) -> DataFrame:
+    """Add `in_kb`; `is_known`, which leaves out echoes; and `pair_in_kb`, for any other fact."""
+    is_known = F.max(F.expr("is_echo IS NOT TRUE")).alias("is_known")
+    known = canonical(triples, traits).groupBy(FACT).agg(is_known).withColumn("in_kb", F.lit(True))
+    ends = {"one": F.least(*PAIR), "other": F.greatest(*PAIR)}
+    per_pair = known.filter("is_known").withColumns(ends).groupBy(*ends).count()
     return (
-        facts.join(curves, "relation")
-        .join(verdicts.select(*FACT, "verdict"), FACT, "left")
-        .withColumn("probability", F.round(1 / (1 + F.exp(-log_odds)), 6))
-        .withColumn("accepted", F.coalesce("verdict", passes))
+        rows.join(known, FACT, "left")
+        .fillna(False, ["in_kb", "is_known"])
+        .withColumns(ends)
+        .join(per_pair, list(ends), "left")
+        .withColumn("pair_in_kb", F.coalesce("count", F.lit(0)) > F.col("is_known").cast("int"))
+        .drop("count", *ends)
     )
+
+
+def sample_for_calibration(facts: DataFrame, bags: DataFrame) -> pa.Table:
+    """As `Measurement` takes it: the held-out facts, and others that the checker read."""
+    held_out = bags.filter("split != 'train'").select(PAIR)
+    held_out = held_out.union(held_out.select(PAIR[::-1])).distinct()
+    rows = facts.join(held_out.withColumn("has_bag", F.lit(True)), PAIR, "left")
+    rows = rows.withColumn("is_held_out", rows.has_bag.isNotNull() & ~rows.seen_in_training)
+    rows = rows.filter((rows.is_held_out | rows.checked.isNotNull()) & (rows.score >= LEAST_SCORE))
+    return (
+        rows.orderBy(F.isnull("checked"), F.xxhash64(*FACT))
+        .limit(_MAX_SAMPLE)
+        .select(*_SIGNS, "is_held_out", F.col("is_known").alias("in_kb"))
+        .withColumns(blank("conflict", "log_odds", "probability"))
+        .toArrow()
+    )
+
+
+def blank(*names: str) -> dict[str, Column]:
+    """Columns of `facts` that the standards read or fill."""
+    return {name: F.lit(None).cast(spark_schema("facts")[name].dataType) for name in names}
+
+
+def mapped(facts: DataFrame, rule: Callable[[pa.Table], pa.Table]) -> DataFrame:
+    def apply(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield from rule(pa.Table.from_batches([batch])).to_batches()
+
+    return facts.mapInArrow(apply, facts.schema)
+
+
+def bands_of_new(facts: DataFrame, min_support: float) -> pa.Table:
+    """As `Measurement.precisions` takes them."""
+    band = F.least(F.floor(F.col("probability") * BANDS), F.lit(BANDS - 1)).alias("band")
+    new = facts.filter(~facts.in_kb & facts.verdict.isNull() & (facts.support >= min_support))
+    figures = F.count("*").alias("facts"), F.avg("log_odds").alias("log_odds")
+    return new.groupBy("relation", band).agg(*figures).toArrow()
 
 
 def mark_conflicts(facts: DataFrame, known: DataFrame, traits: Traits) -> DataFrame:
-    """Mark the facts whose head has another tail in a single-valued relation. `known` is the KB."""
+    """Add `conflict`: kb where `known` gives the head another tail in a single-valued relation."""
     if not traits.single_valued:
-        return facts
+        return facts.withColumns(blank("conflict"))
+    claims = _claims(facts.filter("NOT in_kb").select(FACT), traits)
+    taken = claims.join(_claims(known.select(FACT), traits), _SLOT, "semi").select("fact.*")
+    return facts.join(taken.distinct().withColumn("conflict", F.lit("kb")), FACT, "left")
 
-    def single(rows: DataFrame) -> DataFrame:
-        return both_ways(rows, traits).filter(F.col("relation").isin(traits.single_valued))
 
-    slot = ["head_id", "relation"]
-    claims = single(facts.select(*FACT, F.struct(*FACT).alias("fact"), "in_kb", "accepted"))
-    taken = single(known).select(*slot, F.lit(True).alias("is_taken")).distinct()
-    rivals = F.count_if("accepted").over(Window.partitionBy(slot)) - F.col("accepted").cast("int")
-    conflict = F.when(F.col("in_kb"), None).when(F.col("is_taken"), "kb").when(rivals > 0, "facts")
-    conflicts = claims.join(taken, slot, "left").withColumn("conflict", conflict)
-    worst = conflicts.groupBy("fact").agg(F.max("conflict").alias("conflict"))
-    return facts.join(worst.select("fact.*", "conflict"), FACT, "left")
+def with_rivals(facts: DataFrame, traits: Traits, min_support: float) -> DataFrame:
+    """Add `rival`. A verdict makes a rival certain, or none."""
+    if not traits.single_valued:
+        return facts.withColumns(blank("rival"))
+    unreviewed = F.when(facts.support >= min_support, facts.probability)
+    strength = F.when(facts.verdict, 1.0).when(facts.verdict.isNull(), unreviewed)
+    claims = _claims(facts.select(*FACT, strength.alias("strength")), traits)
+    order = Window.partitionBy(_SLOT).orderBy(F.desc("strength"))
+    best, second = F.first("strength").over(order), F.lead("strength").over(order)
+    rival = F.when(F.row_number().over(order) == 1, second).otherwise(best)
+    rivals = claims.withColumn("rival", rival).groupBy("fact").agg(F.max("rival").alias("rival"))
+    return facts.join(rivals.select("fact.*", "rival"), FACT, "left")
+
+
+def _claims(facts: DataFrame, traits: Traits) -> DataFrame:
+    """Each `fact`, written from every side on which its relation has room for one tail."""
+    rows = both_ways(facts.withColumn("fact", F.struct(*FACT)), traits)
+    return rows.filter(F.col("relation").isin(traits.single_valued))

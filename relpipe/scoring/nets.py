@@ -97,7 +97,12 @@ def weigh_evidence(found: DataFrame, sentences: DataFrame, model: ExecutorModel)
 
     best = found.select(*KEY, "relation", "score", F.inline("best"))
     cited = instances(sentences.join(best, "sentence_id", "semi")).select(
-        "doc_id", "sentence_id", F.col("text").alias("sentence"), *PAIR, *SPANS
+        "doc_id",
+        "sentence_id",
+        F.col("text").alias("sentence"),
+        *PAIR,
+        *SPANS,
+        *(F.get("types", role).alias(f"{role}_type") for role in ("head", "tail")),
     )
     weight = weigh("sentence", F.struct(*SPANS), "relation", "weight")
     # The digits past these are noise from single precision.

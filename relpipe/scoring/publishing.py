@@ -3,59 +3,145 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from relpipe.bags.echoes import independent_triples
 from relpipe.bags.labelling import PAIR
 from relpipe.bags.traits import FACT, canonical, traits_of
+from relpipe.checker.choosing import Checker, given_phrases, phrases_for
 from relpipe.config import Config
+from relpipe.facts.argument_types import ROLES, Allowed
+from relpipe.facts.measuring import Measurement
+from relpipe.facts.standards import Standards
 from relpipe.lake import history, registry
 from relpipe.lake.spark_tables import SparkTables, read_parquet
 from relpipe.lake.store import fingerprint
 from relpipe.models.model import Card
+from relpipe.scoring import argument_types, judging
 from relpipe.scoring import facts as steps
-from relpipe.scoring import judging
+from relpipe.scoring.checking import Reading
+from relpipe.scoring.thresholds import accept_anew, set_threshold
 
-_INPUTS = ("candidates", "sentences", "entities", "triples", "bags", "reviews")
+_INPUTS = ("candidates", "sentences", "entities", "triples", "relations", "bags", "reviews")
 
 
-def update_facts(tables: SparkTables, model_id: str, config: Config) -> None:
-    settings = config.score.model_dump(exclude={"corpora"})
+def update_facts(tables: SparkTables, model_id: str, config: Config, full: bool = False) -> None:
+    settings = config.score.model_dump(exclude={"corpora", "precision"})
     inputs = [tables.changes.signature(table) for table in _INPUTS]
-    recipe = fingerprint(inputs, model_id, settings, config.relations)
+    now = {
+        "recipe": fingerprint(inputs, model_id, settings, config.relations, config.checker),
+        "precision": config.score.precision,
+    }
+    before, tables.memory["facts"] = {} if full else tables.memory.get("facts", {}), now
     tables.run.counts["changes"] = {}
-    if tables.memory.get("facts", {}).get("recipe") != recipe:
+    if before.get("recipe") != now["recipe"]:
+        judge = _Judge(tables, model_id, config)
+        with tables.step("Checker" if judge.checker else "Gathering evidence"):
+            evidence = judge.evidence()
         with tables.step("Writing facts"):
-            _commit_in_order(tables, *_facts_and_evidence(tables, model_id, config))
-        tables.memory["facts"] = {"recipe": recipe}
+            _commit_in_order(
+                tables,
+                judge.facts(evidence),
+                evidence.filter("is_listed").withColumnRenamed("checked", "stated"),
+            )
+    elif before != now:
+        with tables.run.step("Accepting facts"):
+            accept_anew(tables, config.score)
 
 
-def _facts_and_evidence(
-    tables: SparkTables, model_id: str, config: Config
-) -> tuple[DataFrame, DataFrame]:
-    lake, settings, candidates = tables.lake, config.score, tables.read("candidates")
-    traits = traits_of(tables.read("triples"), config.relations)
-    known = canonical(tables.read("triples"), traits)
-    pairs_file = lake.store.uri(f"models/{model_id}/{registry.TRAINED_PAIRS_FILE}")
-    trained = read_parquet(tables.spark, [pairs_file], "head_id string, tail_id string")
+class _Judge:
+    """What one run knows of the relations, and its two steps from candidates to facts."""
 
-    rows = canonical(steps.flagged(candidates, trained, PAIR, "seen_in_training"), traits)
-    evidence = tables.keep(steps.gather_evidence(rows, settings.evidence_per_fact))
-    best = evidence.filter("rank = 1").withColumnRenamed("weight", "support")
-    facts = steps.flagged(steps.name_entities(best, tables.read("entities")), known, FACT, "in_kb")
-    facts = facts.join(steps.count_documents(candidates, tables.read("sentences"), traits), FACT)
-    facts = tables.keep(facts.withColumn("model_id", F.lit(model_id)))
+    def __init__(self, tables: SparkTables, model_id: str, config: Config) -> None:
+        self.tables, self.config, self.settings = tables, config, config.score
+        self.card = card = Card.load(registry.model_folder(tables.lake, model_id))
+        self.traits = traits = traits_of(independent_triples(tables), config.relations)
+        self.verdicts = judging.verdicts_of(tables.read("reviews"), traits)
+        self.relations = traits.listed(card.fact_relations.values())
+        self.checker = Checker.of(config, card.checker, tables.lake.store)
+        known = card.phrases | given_phrases(config, tables.small_rows("relations"))
+        self.phrases = phrases_for(self.relations, known) if self.checker else {}
+        self.types: Allowed = {}
 
-    verdicts = judging.verdicts_of(tables.read("reviews"), traits)
-    card = Card.load(registry.model_folder(lake, model_id))
-    relations = sorted(
-        {traits.canonical(("", name, ""))[1] for name in card.fact_relations.values()}
-    )
-    # A labelled sentence says nothing of its pair in other text.
-    bags = tables.read("bags").filter(F.lit(card.settings.kind == "bags"))
-    new_verdicts = verdicts.join(known, FACT, "anti")
-    metrics = judging.measure_relations(facts, bags, new_verdicts, relations, traits, settings)
-    tables.replace("relation_metrics", metrics)
-    facts = tables.keep(judging.accept(facts, metrics, verdicts, settings))
-    refuted = verdicts.filter(~verdicts.verdict)
-    return judging.mark_conflicts(facts, known.join(refuted, FACT, "anti"), traits), evidence
+    def evidence(self) -> DataFrame:
+        """Each finding's best sentences. A row `is_listed` if its fact is to be."""
+        tables, traits, settings = self.tables, self.traits, self.settings
+        file = tables.lake.store.uri(f"models/{self.card.model_id}/{registry.TRAINED_PAIRS_FILE}")
+        trained = read_parquet(tables.spark, [file], "head_id string, tail_id string")
+        rows = steps.flagged(tables.read("candidates"), trained, PAIR, "seen_in_training")
+        rows = judging.with_kb(canonical(rows, traits), tables.read("triples"), traits)
+        rows = rows.join(self.verdicts.select(*FACT, "verdict"), FACT, "left")
+        rows = tables.keep(argument_types.with_entities(rows, tables.read("entities")))
+
+        self.types = argument_types.types_of(rows, tables.small_rows("relations"), traits)
+        is_confirmed = F.expr("verdict IS TRUE")
+        rows = rows.filter(is_confirmed | ((rows.weight > 0) & argument_types.fits(self.types)))
+        rows = steps.place_sentences(rows).drop("head_types", "tail_types")
+        rows = rows.withColumn("is_listed", is_confirmed | (rows.score >= settings.min_score))
+        if self.checker:
+            reading = Reading(tables, self.checker, self.card.model_id, self.phrases)
+            rows = reading.checked(tables.keep(rows), self._with_distance)
+            tables.run.counts["checker"] = reading.counts
+        else:
+            rows = rows.withColumns(judging.blank("checked"))
+        return tables.keep(steps.rank_evidence(rows, settings.evidence_per_fact))
+
+    def facts(self, evidence: DataFrame) -> DataFrame:
+        tables, traits, settings = self.tables, self.traits, self.settings
+        facts = evidence.filter("rank = 1").withColumnRenamed("weight", "support")
+        measured = self._measured(facts)
+        facts = steps.name_entities(facts.filter("is_listed"))
+        documents = steps.count_documents(
+            tables.read("candidates"), tables.read("sentences"), traits
+        )
+        refuted = self.verdicts.filter("NOT verdict")
+        known = canonical(tables.read("triples"), traits).join(refuted, FACT, "anti")
+        facts = judging.mark_conflicts(facts.join(documents, FACT), known, traits)
+        facts = facts.withColumns(judging.blank("log_odds", "probability", "accepted"))
+        facts = tables.keep(judging.mapped(facts, measured.standards.rated))
+
+        precisions = measured.precisions(judging.bands_of_new(facts, settings.min_support))
+        tables.replace_small("precisions", precisions)
+        metrics = [
+            measured.standards.columns(number) | self._described(name) | {"n_reviews": int(n)}
+            for number, (name, n) in enumerate(zip(self.relations, measured.n_reviews, strict=True))
+        ]
+        standards = set_threshold(tables, metrics, settings)
+        facts = judging.mapped(
+            judging.with_rivals(facts, traits, settings.min_support), standards.decided
+        )
+        return facts.withColumn("model_id", F.lit(self.card.model_id))
+
+    def _measured(self, facts: DataFrame) -> Measurement:
+        kind = self.card.settings.kind
+        # A labelled sentence says nothing of its pair in other text.
+        bags = self.tables.read("bags").filter(F.lit(kind == "bags"))
+        reviews = self.verdicts.filter(F.col("relation").isin(self.relations)).dropna()
+        sample = judging.sample_for_calibration(facts, bags)
+        return Measurement(
+            sample, reviews.orderBy(*FACT).toArrow(), self.relations, kind, self.settings
+        )
+
+    def _with_distance(self, unread: DataFrame) -> DataFrame:
+        """From the threshold, by the last run's standards, and as if the KB lacked every fact."""
+        settings = self.settings
+        standards = Standards.stored(
+            self.tables.small_rows("relation_metrics"), settings.min_support
+        )
+        if not standards or standards.relations != self.relations:
+            standards = Standards.usual(self.card, self.relations, settings)
+        unread = unread.withColumns({"support": unread.weight, "in_kb": F.lit(False)})
+        unread = unread.withColumns(judging.blank("checked", "conflict", "log_odds", "probability"))
+        distance = F.abs(F.col("probability") - standards.threshold)
+        return judging.mapped(unread, standards.rated).withColumn("distance", distance)
+
+    def _described(self, relation: str) -> dict[str, object]:
+        traits = self.traits
+        return {f"{role}_types": self.types.get((relation, role), []) for role in ROLES} | {
+            "phrase": self.phrases.get(relation),
+            "symmetric": relation in traits.symmetric,
+            "inverse": traits.inverses.get(relation),
+            "single_valued": relation in traits.single_valued,
+            "inverse_single_valued": traits.inverses.get(relation) in traits.single_valued,
+        }
 
 
 def _commit_in_order(tables: SparkTables, facts: DataFrame, evidence: DataFrame) -> None:

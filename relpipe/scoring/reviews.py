@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from relpipe.bags.echoes import independent_triples
 from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
 from relpipe.config import Config
 from relpipe.errors import UserError
@@ -12,13 +14,13 @@ from relpipe.lake.spark_tables import SparkTables
 
 _COLUMNS = (
     "head_id string, relation string, tail_id string, verdict boolean, note string, "
-    "source string, line long"
+    "audit boolean, source string, line long"
 )
 
 
 def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config: Config) -> None:
     """A fact's new verdict replaces its old one. The same verdict again changes nothing."""
-    traits = traits_of(tables.read("triples"), config.relations)
+    traits = traits_of(independent_triples(tables), config.relations)
     given = canonical(tables.spark.createDataFrame(verdicts, _COLUMNS), traits)
     old = canonical(tables.read("reviews"), traits)
     # A fact may have been withdrawn while it was under review.
@@ -29,7 +31,12 @@ def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config:
         tables.read("facts").select(*FACT, F.current_timestamp().alias("at"), "score").union(past)
     )
     scores = canonical(scores, traits).groupBy(FACT).agg(F.max_by("score", "at").alias("score"))
-    given = tables.keep(given.join(scores, FACT, "left"))
+    # What was expected of a fact is fixed at its first review, as training then learns the verdict.
+    listed = tables.read("facts").filter("NOT in_kb").select(*FACT, "log_odds")
+    expected = (
+        listed.join(old, FACT, "anti").union(old.select(*FACT, "log_odds")).dropDuplicates(FACT)
+    )
+    given = tables.keep(given.join(scores, FACT, "left").join(expected, FACT, "left"))
 
     known = both_ways(tables.read("triples"), traits)
     unknown = given.filter("score IS NULL").join(known, FACT, "anti").join(old, FACT, "anti")
@@ -55,3 +62,15 @@ def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config:
     new = tables.keep(new.withColumn("reviewed_at", F.lit(tables.run.started_at)))
     tables.run.counts["verdicts"] = {"read": len(verdicts), "new": new.count()}
     tables.replace("reviews", old.join(new, FACT, "anti").unionByName(new, True).coalesce(1))
+
+
+def count_moved(before: DataFrame, after: DataFrame) -> dict[str, int]:
+    """The facts that became accepted, or stopped being so, by a verdict or through calibration."""
+    both = after.join(before.select(*FACT, before.accepted.alias("was")), FACT)
+    is_reviewed, moved = F.col("verdict").isNotNull(), both.filter("accepted != was")
+    counts = moved.agg(
+        F.count_if(is_reviewed).alias("by_verdict"),
+        F.count_if(~is_reviewed & F.col("accepted")).alias("others_in"),
+        F.count_if(~is_reviewed & ~F.col("accepted")).alias("others_out"),
+    )
+    return counts.collect()[0].asDict()

@@ -60,15 +60,11 @@ def check_model(config: Config) -> None:
     settings, source = settings_of(config), vector_source(config)
     if not (find_spec("ray") and find_spec("petastorm")):
         raise UserError("training needs Ray and Petastorm: install relpipe with its `train` extra")
-    if is_hugging_face(source):
-        if not find_spec("transformers"):
-            raise UserError(
-                f"{source} needs Hugging Face's libraries: install the `transformer` extra"
-            )
-    elif settings.transformer or settings.tokens == "subwords":
-        raise UserError(f"{source} is not a Hugging Face model's id or folder")
-    elif source not in ("corpus", "none"):
-        find_files([source], "model.vectors")
+    if not is_hugging_face(source):
+        if settings.transformer or settings.tokens == "subwords":
+            raise UserError(f"{source} is not a Hugging Face model's id or folder")
+        if source not in ("corpus", "none"):
+            find_files([source], "model.vectors")
     if config.model.teacher and settings.aggregator in ("attention", "mean", "one", "margin"):
         raise UserError(
             f"model.teacher: {config.preset} takes one label at a time; teach the default"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from relpipe.config import Config
 from relpipe.curation.review_sheet import facts_to_review, write_sheet
-from relpipe.curation.selection import require_scored
-from relpipe.curation.verdicts import read_verdicts
+from relpipe.curation.selection import require_among, require_scored
+from relpipe.curation.verdicts import audit_of, read_verdicts
 from relpipe.errors import UserError
 from relpipe.lake.runs import Run
 from relpipe.lake.tables import Lake
@@ -15,8 +15,18 @@ from relpipe.progress import SILENT, Progress
 MAX_FACTS = 100_000
 
 
-def export_review(config: Config, file: Path, limit: int = 200) -> int:
-    """Write the facts most worth a look to an .xlsx or .csv file, and give their number."""
+def export_review(
+    config: Config,
+    file: Path,
+    limit: int = 200,
+    relation: str | None = None,
+    corpus: str | None = None,
+    audit: bool = False,
+) -> int:
+    """Write facts to an .xlsx or .csv file, and give their number.
+
+    They are those most worth a look or, for an `audit`, a random sample of the accepted ones.
+    """
     if file.suffix.lower() not in (".xlsx", ".csv"):
         raise UserError(f"{file}: the name must end with .xlsx or .csv")
     if file.exists():
@@ -25,8 +35,10 @@ def export_review(config: Config, file: Path, limit: int = 200) -> int:
         raise UserError(f"--limit must be from 1 to {MAX_FACTS:,}")
     lake = Lake.upgraded(config.lake)
     require_scored(lake)
-    facts = facts_to_review(lake, limit)
-    write_sheet(facts, file)
+    require_among("--relation", relation, lake, "SELECT relation FROM relation_metrics")
+    require_among("--corpus", corpus, lake, "SELECT DISTINCT corpus FROM documents")
+    facts = facts_to_review(lake, limit, relation, corpus, audit)
+    write_sheet(facts, file, audit)
     return len(facts)
 
 
@@ -34,12 +46,15 @@ def import_review(config: Config, paths: Sequence[str], progress: Progress = SIL
     """Store the verdicts, and carry them through to `facts` and `examples` at once."""
     verdicts, lake = read_verdicts(paths), Lake.upgraded(config.lake)
     # Imported here, so that an export or a slip in the file does not wait for Spark and torch.
-    from relpipe.scoring.reviews import add_reviews
+    from relpipe.scoring.reviews import add_reviews, count_moved
     from relpipe.stages.refreshing import refresh
     from relpipe.stages.writing import writing
 
     with writing(lake, "review", config, progress) as tables:
         with tables.step("Storing the verdicts"):
             add_reviews(tables, verdicts, config)
+        before = tables.read("facts")
         refresh(tables, config)
+        tables.run.counts["moved"] = count_moved(before, tables.read("facts"))
+        tables.run.counts["audit"] = audit_of(verdicts)
     return tables.run

@@ -1,4 +1,4 @@
-"""Score: sentences ─► coarse NA filter ─► fine classifier ─► candidates ─► facts and evidence."""
+"""Score: sentences ─► coarse NA filter ─► fine classifier ─► checker ─► facts and evidence."""
 
 from relpipe.bags.corpus import update_corpus
 from relpipe.config import Config
@@ -28,5 +28,5 @@ def score(config: Config, progress: Progress = SILENT, full: bool = False) -> Ru
         if config.kind == "sentences":
             update_predictions(tables, model_id, marked, config, full)
         update_candidates(tables, model_id, config, full)
-        update_facts(tables, model_id, config)
+        update_facts(tables, model_id, config, full)
     return tables.run

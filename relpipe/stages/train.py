@@ -12,14 +12,17 @@ from relpipe.lake import locks, registry
 from relpipe.lake.runs import Run, recorded_run
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
+from relpipe.metrics.traits import Fact
 from relpipe.models.model import Model, best_device
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.inputs import check_model
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
 from relpipe.training.export import export_plan, training_name, untrained_model
+from relpipe.training.labels import reviewed_labels
 from relpipe.training.plan import Plan
 from relpipe.training.promotion import contest
+from relpipe.training.tutoring import Tutor
 
 
 def train(config: Config, progress: Progress = SILENT) -> Run:
@@ -29,29 +32,43 @@ def train(config: Config, progress: Progress = SILENT) -> Run:
     with recorded_run(lake, "train", config, progress) as run:
         model_id = run.model_id = f"{run.run_id}-{config.preset}"
         examples = Examples(lake, run.pin("examples"))
-        name = training_name(examples, config)
+        tutor, reviewed = Tutor(lake, config, progress), reviewed_labels(lake)
+        name = training_name(examples, config, tutor.recipe(), sorted(reviewed.items()))
         with locks.held(lake.store, f"locks/{name}", "another run is training this very model"):
             try:
-                model = _trained(examples, lake.store.at(name), config, run)
+                model = _trained(examples, lake.store.at(name), config, run, tutor, reviewed)
             except UserError:  # It would only fail in the same way again.
                 lake.store.remove(name)
                 raise
             with run.step("Saving the model"):
-                _publish(model, model_id, examples)
+                _publish(model, model_id, examples, lake.store.at(name))
                 run.counts |= _promote(model_id, examples, config)
             lake.store.remove(name)
     return run
 
 
-def _trained(examples: Examples, folder: Store, config: Config, run: Run) -> Model:
+def _trained(
+    examples: Examples,
+    folder: Store,
+    config: Config,
+    run: Run,
+    tutor: Tutor,
+    reviewed: dict[Fact, bool],
+) -> Model:
     lake, progress, plan = run.lake, run.progress, Plan.load(folder)
     run.counts["resumed"] = plan is not None
     if plan:
         progress.note("Going on with a training run that was cut off")
     else:
-        with run.step("Exporting shards"):
+        with run.step("Preparing the word vectors"):
             model = untrained_model(examples, config, progress)
-            plan = export_plan(examples, model, config, folder, _teacher(lake, config), progress)
+        labels = reviewed
+        if tutor.checker:
+            with run.step("Consulting the checker"):
+                labels = tutor.teach(model, examples, folder) | reviewed
+        with run.step("Exporting shards"):
+            teacher = _teacher(lake, config)
+            plan = export_plan(examples, model, config, folder, teacher, progress, labels)
 
     with ray_session(config.train.ray_address, config.train.workers, progress):
         from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
@@ -65,17 +82,20 @@ def _trained(examples: Examples, folder: Store, config: Config, run: Run) -> Mod
         "bags_per_worker": bags_per_worker,
         "epochs": epochs,
         "best": model.card.validation,
+        "phrases": model.card.phrases,
     }
     return model
 
 
-def _publish(model: Model, model_id: str, examples: Examples) -> None:
-    """With the index that links its entities, and the pairs that it trained on."""
+def _publish(model: Model, model_id: str, examples: Examples, training: Store) -> None:
+    """With its name index, the pairs that it trained on, and the checker's answers."""
     model.card.model_id, index = model_id, model.card.name_index
     with TemporaryDirectory(prefix="relpipe-") as folder:
         model.save(Path(folder))
         examples.write_trained_pairs(Path(folder, registry.TRAINED_PAIRS_FILE))
         shutil.copyfile(examples.lake.store.local(f"indexes/{index}"), Path(folder, index))
+        if answers := training.read(registry.CHECKS_FILE):
+            Path(folder, registry.CHECKS_FILE).write_bytes(answers)
         registry.publish(examples.lake, Path(folder), model_id)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from relpipe.config import Bags
-from relpipe.ragged import ranges
+from relpipe.ragged import offsets_of, ranges
 from relpipe.text.linker import link
 from relpipe.text.mentions import Mentions
 from relpipe.text.name_index import NameIndex
@@ -155,10 +155,20 @@ def _passages(
         ),
         pairs=_lists(pair_offsets, _structs(head=_int32(pairs[:, 0]), tail=_int32(pairs[:, 1]))),
         skipped=pa.array(skipped, pa.string(), mask=skipped == ""),
+        types=_types(mentions.type.take(inside), mention_offsets),
     )
     # Every linked sentence is stored, but a longer passage only for the sake of its pairs.
     kept = (span == 1) | ~np.isin(skipped, ["one_entity", "no_pair"])
     return opening[kept], rows.filter(pa.array(kept))
+
+
+def _types(types: pa.Array, offsets: np.ndarray) -> pa.Array:
+    """A list for each passage, which is empty if none of its mentions has a type."""
+    so_far = offsets_of(types.is_valid().to_numpy(zero_copy_only=False))
+    kept, offsets = ranges(
+        offsets[:-1], np.where(np.diff(so_far[offsets]), offsets[1:], offsets[:-1])
+    )
+    return _lists(offsets, types.take(kept))
 
 
 def _int32(values: np.ndarray) -> pa.Array:

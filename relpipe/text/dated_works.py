@@ -37,13 +37,21 @@ def of_another_year(
     has_year = (roles[after[:, 0]] == OPENING) & (stated > 0) & (roles[after[:, 2]] == CLOSING)
 
     # The life of the man whom the film is named after: "he" was linked to it.
-    lead = _years(tokens.folded[ahead(tokens.offsets[document], _LEAD)])
+    opening = tokens.folded[ahead(tokens.offsets[document], _LEAD)]
+    lead = _years(opening)
     is_person = (
         np.isin(roles[first], (HE, SHE)) & (stop == first + 1) & (lead != made[:, None]).all(1)
     )
+    # The article on a remake, or on the book: it opens with the name and another year.
+    is_other = (
+        (first <= tokens.offsets[document] + 1)
+        & np.isin(opening, _hashes()[0]).any(1)
+        & (lead > 0).any(1)
+        & (abs(lead - made[:, None]) > 1).all(1)
+    )
     in_document = document * len(words.offsets) + entity
     is_wrong[dated] = (has_year & (abs(stated - made) > 1)) | np.isin(
-        in_document, in_document[is_person]
+        in_document, in_document[is_person | is_other]
     )
     return is_wrong
 

@@ -31,7 +31,8 @@ NONE = -1
     CLOSING,
     AND,
     COMPASS,
-) = range(18)
+    IS,
+) = range(19)
 """What a token is to the rules."""
 
 _WORDS = {
@@ -49,6 +50,7 @@ _WORDS = {
     CLOSING: [")"],
     AND: ["and", "or"],
     COMPASS: ["north", "south", "east", "west"],
+    IS: ["is", "was"],
     TITLE: TITLES,
     RELATIVE: RELATIVES,
     COMMON: COMMON_WORDS,

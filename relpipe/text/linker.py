@@ -13,7 +13,7 @@ from relpipe.text import abbreviations, disambiguation, document, qualifiers, sp
 from relpipe.text.abbreviations import link_abbreviations
 from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
-from relpipe.text.document import NONE, Words, no_links, part
+from relpipe.text.document import NONE, Links, Words, no_links, part
 from relpipe.text.name_index import IDLE_NOUN, Cues, NameIndex, Names
 from relpipe.text.qualifiers import unlink_namesakes
 from relpipe.text.spotting import spot_names
@@ -21,6 +21,9 @@ from relpipe.text.subject import link_subject
 from relpipe.text.tokens import Tokens, tokenise
 
 _RULES = (document, spotting, disambiguation, subject, qualifiers, abbreviations)
+STEPS = ("spotting", "subject", "disambiguation", "qualifiers", "abbreviations")
+UNDECIDED = -2
+_NO_TRACE = np.zeros((len(STEPS), 0), np.int64)
 
 
 class Linked(NamedTuple):
@@ -32,9 +35,16 @@ class Linked(NamedTuple):
 
 
 def link(
-    tokens: Tokens, opens_sentence: np.ndarray, titles: Sequence[str], index: NameIndex
+    tokens: Tokens,
+    opens_sentence: np.ndarray,
+    titles: Sequence[str],
+    index: NameIndex,
+    trace: np.ndarray = _NO_TRACE,
 ) -> Linked:
-    """Each text of `tokens` is one document."""
+    """Each text of `tokens` is one document.
+
+    For one document, `trace` [STEPS, tokens] gets the entity at each token after each step.
+    """
     words, title_tokens = Words.of(tokens, opens_sentence), tokenise(titles)
     found = _compiled()(
         words,
@@ -46,9 +56,16 @@ def link(
         index.words,
         index.neighbours,
         index.flags,
+        trace,
     )
     found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]  # They have given their support.
     return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
+
+
+@njit(nogil=True)
+def _note(links: Links, states: np.ndarray) -> None:
+    for token in range(len(states)):
+        states[token] = UNDECIDED if links.form[token] != NONE else links.entity[token]
 
 
 @cache
@@ -67,6 +84,7 @@ def _compiled() -> Any:
         described_by: Cues,
         neighbours: Cues,
         flags: np.ndarray,
+        trace: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0
         found, n = np.empty((offsets[-1], 3), np.int64), 0
@@ -81,11 +99,17 @@ def _compiled() -> Any:
             )
 
             spot_names(words, names, links)
+            _note(links, trace[0])
             link_sure_names(words, names, links, context)
             topic = link_subject(title, words, names, links, context)
+            _note(links, trace[1])
             link_other_names(words, names, links, context)
+            links.form[:] = NONE
+            _note(links, trace[2])
             unlink_namesakes(words, names, flags, links, context, topic)
+            _note(links, trace[3])
             link_abbreviations(words, characters, links)
+            _note(links, trace[4])
 
             for first in np.flatnonzero(links.entity != NONE):
                 found[n, 0], found[n, 1], found[n, 2] = (

@@ -17,11 +17,14 @@ class Mentions(NamedTuple):
     end: np.ndarray
     entity_id: pa.Array
     roles: np.ndarray  # [mentions, 2] as `ArgumentTypes.roles` gives them
+    type: pa.Array  # as the source gives it, or null
 
     @classmethod
     def linked(cls, linked: Linked, tokens: Tokens, index: NameIndex) -> "Mentions":
         ids, roles = index.entity_ids.take(linked.entity), index.roles[linked.entity]
-        return cls(tokens.start[linked.first], tokens.end[linked.stop - 1], ids, roles)
+        return cls(
+            tokens.start[linked.first], tokens.end[linked.stop - 1], ids, roles, _untyped(ids)
+        )
 
     @classmethod
     def given(cls, lists: pa.Array, tokens: Tokens, index: NameIndex) -> "Mentions":
@@ -34,7 +37,7 @@ class Mentions(NamedTuple):
         untyped = (row >= 0) & given.field("type").is_null().to_numpy(zero_copy_only=False)
         roles[untyped] = index.roles[row[untyped]]
         start, end = (given.field(name).to_numpy() + shift for name in ("char_start", "char_end"))
-        return cls(start, end, given.field("entity_id"), roles)
+        return cls(start, end, given.field("entity_id"), roles, given.field("type"))
 
     @classmethod
     def recognised(
@@ -45,11 +48,17 @@ class Mentions(NamedTuple):
         sentence, start, end = np.array([entity[:3] for entity in found], np.int64).reshape(-1, 3).T
         ids = pa.array([entity[3] for entity in found], pa.string())
         roles = index.types.roles([entity[4]] for entity in found)
-        return cls(start + sentences[sentence, 0], end + sentences[sentence, 0], ids, roles)
+        return cls(
+            start + sentences[sentence, 0], end + sentences[sentence, 0], ids, roles, _untyped(ids)
+        )
 
     def take(self, which: np.ndarray) -> "Mentions":
         return Mentions(
-            self.start[which], self.end[which], self.entity_id.take(which), self.roles[which]
+            self.start[which],
+            self.end[which],
+            self.entity_id.take(which),
+            self.roles[which],
+            self.type.take(which),
         )
 
     def apart_from(self, others: "Mentions") -> "Mentions":
@@ -62,5 +71,10 @@ class Mentions(NamedTuple):
     def merged(self, others: "Mentions") -> "Mentions":
         """Both, in reading order."""
         start, end, roles = (np.concatenate([self[field], others[field]]) for field in (0, 1, 3))
-        both = Mentions(start, end, pa.concat_arrays([self.entity_id, others.entity_id]), roles)
+        ids, types = (pa.concat_arrays([self[field], others[field]]) for field in (2, 4))
+        both = Mentions(start, end, ids, roles, types)
         return both.take(np.lexsort((end, start)))
+
+
+def _untyped(ids: pa.Array) -> pa.Array:
+    return pa.nulls(len(ids), pa.string())

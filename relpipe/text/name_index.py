@@ -95,6 +95,16 @@ class NameIndex(NamedTuple):
         flags = REGION * regions(entities) + IDLE_NOUN * idle_nouns(entities, arguments, settings)
         return cls(ids, names, words, neighbours, flags.astype(np.uint8), roles, types)
 
+    def entities_named(self, name: str) -> np.ndarray:
+        """The numbers of those that the linker would consider for exactly these words."""
+        tokens, names = tokenise([name]), self.names
+        folded, exact = (
+            _chained(tokens.offsets, hashes)[-1] for hashes in (tokens.folded, tokens.exact)
+        )
+        form = hash_table.find(names.slots, folded)
+        own = slice(*names.offsets[form : form + 2]) if form != hash_table.MISSING else slice(0)
+        return names.entity[own][np.isin(names.exact[own], (0, exact))]
+
     def save(self, folder: Path) -> Path:
         """Write a file named for its content: one Arrow row, which maps into memory uncopied."""
         arrays = {"entity_ids": self.entity_ids, "roles": pa.array(self.roles.ravel())}

@@ -29,12 +29,12 @@ def find_entities(model: str, sentences: Sequence[str]) -> list[tuple[int, int, 
 
 @cache
 def recogniser(model: str) -> Any:
-    try:
-        import torch
-        import transformers
+    import torch
+    import transformers
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
         return transformers.pipeline(
             "token-classification",
             model,
@@ -43,9 +43,5 @@ def recogniser(model: str) -> Any:
             trust_remote_code=False,
             model_kwargs={"use_safetensors": True},
         )
-    except ImportError:
-        raise UserError(
-            "linker.ner needs Hugging Face's libraries: install the `transformer` extra"
-        ) from None
     except (OSError, ValueError) as error:
         raise UserError(f"linker.ner: {model} did not load: {str(error).splitlines()[0]}") from None

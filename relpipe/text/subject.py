@@ -11,6 +11,7 @@ from relpipe.text.document import (
     COMMON,
     HE,
     HYPHEN,
+    IS,
     IT,
     NONE,
     OF,
@@ -53,6 +54,8 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
     if subject != NONE:
         context.named_in[subject] = context.document
     _link_title(title.exact[:n_bare], words, links, subject)
+    if n_bare == len(title.role):
+        _link_opening_name(title, words, links, subject)
     pronoun = _life_pronoun(words) if _may_be_a_life(title, n_bare, words) else IT
     if pronoun != IT:
         _link_short_names(title, n_bare, words, links, subject)
@@ -69,19 +72,31 @@ def _link_title(name: np.ndarray, words: Words, links: Links, subject: int) -> N
     token, n = 0, len(name)
     while token + n <= len(words.kind):
         is_use = words.exact[token] == name[0] and (words.exact[token : token + n] == name).all()
-        last_stop = links.stop[token : token + n].max() if is_use else 0
         if links.stop[token] == token + n and is_use:
             put(links, token, token + n, subject)
-        elif 0 < last_stop <= token + n and _is_one_name(words, token, token + n):
+        elif links.stop[token] < token + n and is_use and _is_one_name(words, token, token + n):
             put(links, token, token + n, NONE)
         token = max(token + 1, links.stop[token])
 
 
 @njit(nogil=True)
+def _link_opening_name(title: Words, words: Words, links: Links, subject: int) -> None:
+    """The title less a word that the lead supplies: Lima in "Lima is a province"."""
+    stop = links.stop[0]
+    if not stop or role_at(words, stop) not in (OPENING, IS):
+        return
+    rest = [word for word in title.folded[title.role != OF] if word not in words.folded[:stop]]
+    is_part = (title.role != OF).sum() == stop + 1 and len(rest) == 1
+    if is_part and rest[0] in words.folded[stop : stop + _LEAD // 2]:
+        _link_title(words.exact[:stop], words, links, subject)
+
+
+@njit(nogil=True)
 def _is_one_name(words: Words, first: int, stop: int) -> bool:
     """Unlike "Governor of Alaska" or "Sport in Peru", which speak of the place itself."""
-    roles = words.role[first:stop]
-    return words.kind[stop - 1] == UPPER and not ((roles == COMMON) | (roles == TITLE)).any()
+    is_office = words.role[first] == TITLE and role_at(words, first + 1) == OF
+    has_function_word = (words.role[first:stop] == COMMON).any()
+    return words.kind[stop - 1] == UPPER and not (is_office or has_function_word)
 
 
 @njit(nogil=True)

@@ -1,6 +1,6 @@
 """Everything that happens on the driver before the workers start."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 import torch
@@ -11,6 +11,7 @@ from relpipe.formats.files import find_files, stamps
 from relpipe.lake import registry
 from relpipe.lake.store import Store, fingerprint
 from relpipe.metrics.directions import are_directed, mirrored
+from relpipe.metrics.traits import Fact
 from relpipe.models.batch import Bags, concatenate
 from relpipe.models.featuriser import Featuriser
 from relpipe.models.model import FORMAT_VERSION, Card, Model
@@ -19,6 +20,7 @@ from relpipe.progress import SILENT, Progress
 from relpipe.training.checkpoints import CHECKPOINT_VERSION, save_model
 from relpipe.training.distillation import Teaching
 from relpipe.training.examples import Examples, featurised
+from relpipe.training.labels import negative_relations, relabelled
 from relpipe.training.plan import INITIAL_MODEL, Plan
 from relpipe.training.shards import write_shards
 from relpipe.training.word_table import initial_words
@@ -27,7 +29,7 @@ _BATCH_BAGS = 4096
 _MAX_VALIDATION_BAGS = 50 * _BATCH_BAGS  # A random sample, since the table's order is shuffled.
 
 
-def training_name(examples: Examples, config: Config) -> str:
+def training_name(examples: Examples, config: Config, *taught_by: object) -> str:
     """A folder of the lake, shared by two runs only if they would train the same model."""
     lake, model, source = examples.lake, config.model, vector_source(config)
     paths = [
@@ -39,6 +41,7 @@ def training_name(examples: Examples, config: Config) -> str:
         [config.preset, settings_of(config), config.seed, config.train.workers, source],
         [model.teacher and registry.resolve(lake, model.teacher), model.unlabelled],
         stamps(find_files(paths, "model")),
+        taught_by,
     )
 
 
@@ -57,7 +60,7 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
     source, pretrained = vector_source(config), None
     featuriser: Featuriser
     if is_hugging_face(source):
-        from relpipe.training.hugging_face import Pretrained  # an optional extra
+        from relpipe.training.hugging_face import Pretrained  # slow to import
 
         pretrained = Pretrained(source, progress)
         featuriser, words = (
@@ -75,6 +78,7 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
         na_label=notes.get("na_label", "NA"),
         name_index=notes["name_index"],
         examples_version=examples.version,
+        negative_relations=negative_relations(examples),
     )
     model = Model.untrained(card, featuriser, words)
     if pretrained and settings.transformer:
@@ -89,12 +93,16 @@ def export_plan(
     folder: Store,
     teacher: Model | None = None,
     progress: Progress = SILENT,
+    labels: Mapping[Fact, bool] | None = None,
 ) -> Plan:
+    """`labels` say of some facts whether they hold, where the KB is silent."""
     teaching = Teaching(teacher, model) if teacher else None
 
     def bags_of(split: str) -> Iterator[Bags]:
         for batch in examples.batches(split, size=_BATCH_BAGS):
             bags = featurised(batch, model.featuriser, model.card.relations)
+            if labels and split == "train":
+                bags = relabelled(bags, batch, model.card.relations, labels)
             yield teaching.softened(bags, batch) if teaching and split == "train" else bags
 
     train: Iterable[Bags] = bags_of("train")

@@ -17,6 +17,7 @@ _SETTINGS = Settings(
     epochs=5,
     batch_size=256,
     learning_rate=0.01,
+    word_learning_rate=0,
     dropout=0.1,
 )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from relpipe.errors import UserError
 from relpipe.lake import registry
-from relpipe.models.model import Model, best_device
+from relpipe.models.model import Card, Model, best_device
 from relpipe.training.examples import Examples
 from relpipe.training.held_out import HeldOut
 from relpipe.training.sentence_evaluation import Answers
@@ -15,7 +15,7 @@ def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] 
     """Both models' figures on the validation data that neither trained on, if there is enough."""
     folders = [registry.model_folder(examples.lake, name) for name in (challenger, holder)]
     models = [Model.load(folder).to(best_device()) for folder in folders]
-    if len({model.card.settings.kind for model in models}) > 1:
+    if not _are_comparable(*(model.card for model in models)):
         return None
     try:
         if models[0].card.settings.kind == "sentences":
@@ -33,3 +33,10 @@ def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] 
     if n_positive < MIN_POSITIVES:
         return None
     return {"against": holder, "own": figures[0], "theirs": figures[1]}
+
+
+def _are_comparable(one: Card, other: Card) -> bool:
+    """A preset that stops taking the KB at its word agrees with it less, and is none the worse."""
+    teaching = {(card.settings.has_unlabelled, bool(card.phrases)) for card in (one, other)}
+    is_taught_alike = one.preset != other.preset or len(teaching) == 1
+    return one.settings.kind == other.settings.kind and is_taught_alike

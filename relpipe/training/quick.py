@@ -11,13 +11,13 @@ from relpipe.training.step import Stepper
 
 
 def trained_quickly(like: Model, settings: Settings, bags: Bags) -> Model:
-    """A new network over the word vectors of `like`, which stay as they are. Its seed is fixed."""
+    """A new network over the word vectors of `like`, which is left as it is. Its seed is fixed."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    changes = {"word_dim": like.words.shape[1], "word_learning_rate": 0}
-    settings = settings.model_copy(update=changes)
+    settings = settings.model_copy(update={"word_dim": like.words.shape[1]})
     card = like.card.model_copy(update={"settings": settings, "gate_threshold": 0})
-    model = Model.untrained(card, like.featuriser, like.words).to(like.words.device)
+    words = like.words.clone() if settings.word_learning_rate else like.words
+    model = Model.untrained(card, like.featuriser, words).to(words.device)
     steps = max(50, len(bags.labels) // settings.batch_size) * settings.epochs
     step, size = Stepper(model.network, model.words, steps), settings.batch_size
     parts = (bags.take(random.integers(len(bags.labels), size=size)) for _ in range(steps))

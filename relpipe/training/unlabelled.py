@@ -22,7 +22,7 @@ from relpipe.training.examples import Examples, class_numbers, marked_text
 from relpipe.training.quick import trained_quickly
 
 _CANDIDATES_PER_CHOICE = 30
-_SCOUT_EPOCHS = 4
+_SCOUT = {"epochs": 4, "adversarial": 0, "word_learning_rate": 0}
 _USUAL = 0.9  # Candidates are no longer, nor further apart, than this share of labelled sentences.
 
 
@@ -31,8 +31,7 @@ def choose_unlabelled(
 ) -> tuple[list[str], np.ndarray]:
     """Sentences and their spans, with about the labelled set's mix of classes."""
     wanted = student.card.settings.unlabelled_sentences
-    settings = student.card.settings.model_copy(update={"epochs": _SCOUT_EPOCHS, "adversarial": 0})
-    scout = trained_quickly(student, settings, labelled)
+    scout = trained_quickly(student, student.card.settings.model_copy(update=_SCOUT), labelled)
     texts, spans, guesses = [], [], []
     for text in _candidates(examples, student, config):
         texts += [text.texts[sentence] for sentence in text.sentence]

@@ -1,6 +1,7 @@
 """Measuring a model on every worker's share of the validation split."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
 from relpipe.models.cores import across_cores
 from relpipe.models.model import Model
+from relpipe.models.presets import Settings
 from relpipe.training import collectives
 from relpipe.training.examples import class_numbers
 from relpipe.training.plan import Shard
@@ -47,7 +49,8 @@ def _of_bags(model: Model, shard: Shard) -> Figures:
     if is_positive.sum() < MIN_POSITIVES:
         return {"auc": None}
     if model.network.has_gate and settings.gate_recall is not None:
-        model.card.gate_threshold = float(np.quantile(gate[is_positive], 1 - settings.gate_recall))
+        found = _everyones(list(across_cores(partial(_found, model), _batches(shard))))
+        model.card.gate_threshold = gate_threshold(gate[is_positive], found, settings)
     with_gates = zip(_batches(shard), (part[0] for part in gated), strict=True)
     scores = _everyones(list(across_cores(lambda both: model.score(*both), with_gates)))
     passed = gate >= model.card.gate_threshold
@@ -56,6 +59,28 @@ def _of_bags(model: Model, shard: Shard) -> Figures:
         "gate_passed": float(passed.mean()),
         "gate_recall": float(passed[is_positive].mean()),
     }
+
+
+def gate_threshold(gate: np.ndarray, found: np.ndarray, settings: Settings) -> float:
+    """The highest that keeps `gate_recall` of each relation's `found` pairs.
+
+    It is never above the threshold of training, so a gate that is sure of every pair drops none.
+    """
+    assert settings.gate_recall is not None
+    cuts = [
+        np.quantile(gate[own], 1 - settings.gate_recall, method="lower")
+        for own in found.T
+        if own.any()
+    ]
+    return float(min([settings.gate_threshold, *cuts]))
+
+
+def _found(model: Model, bags: Bags) -> np.ndarray:
+    """[positive bags, relations] their facts that the fine net finds. The others need not pass."""
+    positive = np.flatnonzero(bags.labels.any(1))
+    if not len(positive):
+        return bags.labels[:0] > 0
+    return (bags.labels[positive] > 0) & (model.probabilities("fine", bags.take(positive)) >= 0.5)
 
 
 def _batches(shard: Shard) -> Iterator[Bags]:

@@ -2,15 +2,15 @@ import json
 import shutil
 
 import pytest
-from support import sql
+from support import of_one_text, sql
 
 from relpipe.bags.traits import canonical, traits_of
 from relpipe.config import Relation, load_config
 from relpipe.errors import UserError
+from relpipe.facts.extractor import Extractor
 from relpipe.metrics.traits import Traits
-from relpipe.scoring.facts import gather_evidence
-from relpipe.scoring.judging import mark_conflicts
-from relpipe.stages.extract import Extractor
+from relpipe.scoring.facts import place_sentences, rank_evidence
+from relpipe.scoring.judging import mark_conflicts, with_rivals
 from relpipe.stages.score import score
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
@@ -57,21 +57,21 @@ def test_a_mirrored_fact_turns_round_with_its_spans(spark):
     assert list(map(TRAITS.canonical, given)) == [row[:3] for row in turned]
 
 
-def test_conflicts_are_marked_from_the_single_valued_side(spark):
+def test_conflicts_and_rivals_are_found_from_the_single_valued_side(spark):
     expected = {
-        ("ann", "born_in", "rome", True, True): None,
-        ("ann", "born_in", "oslo", False, True): "kb",
-        ("bob", "born_in", "rome", False, True): None,
-        ("bob", "born_in", "oslo", False, False): "facts",
-        ("peru", "has_capital", "lima", False, True): "facts",
-        ("chile", "has_capital", "lima", False, True): "facts",
-        ("peru", "has_capital", "cusco", False, True): None,
+        ("ann", "born_in", "rome", True, 0.9, None): (None, 0.6),
+        ("ann", "born_in", "oslo", False, 0.6, None): ("kb", 0.9),
+        ("bob", "born_in", "rome", False, 0.3, True): (None, None),
+        ("bob", "born_in", "oslo", False, 0.9, False): (None, 1),
+        ("peru", "has_capital", "lima", False, 0.8, None): (None, 0.7),
+        ("chile", "has_capital", "lima", False, 0.7, None): (None, 0.8),
+        ("peru", "has_capital", "cusco", False, 0.9, None): (None, None),
     }
-    facts = spark.createDataFrame(list(expected), f"{FACT}, in_kb boolean, accepted boolean")
+    columns = f"{FACT}, in_kb boolean, probability double, verdict boolean"
+    facts = spark.createDataFrame(list(expected), columns).selectExpr("*", "1.0 AS support")
     known = spark.createDataFrame([("ann", "born_in", "rome")], FACT)
-    assert {
-        row[:5]: row.conflict for row in mark_conflicts(facts, known, TRAITS).collect()
-    } == expected
+    marked = with_rivals(mark_conflicts(facts, known, TRAITS), TRAITS, 0).collect()
+    assert {row[:6]: (row.conflict, row.rival) for row in marked} == expected
 
 
 def test_a_sentence_in_two_corpora_is_one_piece_of_evidence(spark):
@@ -81,7 +81,8 @@ def test_a_sentence_in_two_corpora_is_one_piece_of_evidence(spark):
     candidates = spark.createDataFrame(
         [("a", "r", "b", *row, 0, False) for row in rows], f"{FACT}, {columns}"
     )
-    evidence = gather_evidence(candidates, 3).select("rank", "sentence_id", "score").collect()
+    placed = place_sentences(candidates).selectExpr("*", "CAST(NULL AS double) AS checked")
+    evidence = rank_evidence(placed, 3).select("rank", "sentence_id", "score").collect()
     assert sorted(map(tuple, evidence)) == [(1, 1, 0.7), (2, 3, 0.7)]
 
 
@@ -89,7 +90,7 @@ def test_accepted_follows_the_threshold_and_the_support(scored, tmp_path):
     ((middle,),) = sql(scored, "SELECT median(support) FROM facts")
     stricter = shutil.copytree(scored, tmp_path / "stricter")
     score(load_config(stricter / "relpipe.yaml", [f"score.min_support={middle}"]))
-    joined = f"""SELECT DISTINCT accepted, score >= threshold AND facts.support >= {middle}
+    joined = f"""SELECT DISTINCT accepted, probability >= threshold AND facts.support >= {middle}
                  FROM facts JOIN relation_metrics USING (relation)"""
     assert set(sql(stricter, joined)) == {(True, True), (False, False)}
     assert sql(scored, "SELECT * FROM facts WHERE relation = 'borders' AND head_id > tail_id") == []
@@ -106,4 +107,4 @@ def test_extract_gives_the_spark_jobs_rows_for_one_document(scored, config):
                 (SELECT head_id || relation || tail_id FROM candidates WHERE corpus = 'news')
                 ORDER BY score DESC"""
     for own, row in zip(extracted, sql(scored, stored), strict=True):
-        assert list(own.values())[:-1] == pytest.approx(list(row[:-1]), abs=1e-4)
+        assert of_one_text(own) == pytest.approx(of_one_text(row), abs=1e-4)

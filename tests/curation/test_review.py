@@ -99,7 +99,7 @@ def test_verdicts_overrule_the_model_feed_training_and_survive_rescoring(scored,
 )
 def test_a_verdict_file_may_be_saved_in_many_ways(tmp_path, content):
     rows = [row[1:] for row in read(tmp_path, content, Verdict, "review.csv")]
-    assert rows == [("=a", "r", "b", True, None), ("e", "r", "f", False, "why")]
+    assert rows == [("=a", "r", "b", True, None, False), ("e", "r", "f", False, "why", False)]
 
 
 @pytest.mark.parametrize(

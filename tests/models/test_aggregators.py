@@ -41,5 +41,5 @@ def test_merging_in_parts_equals_merging_at_once(name):
 def test_focal_loss_by_hand():
     logits = torch.tensor([0.8, 0.8]).logit()
     expected = [-0.75 * 0.2**2 * math.log(0.8), -0.25 * 0.8**2 * math.log(0.2)]
-    losses = focal_loss(logits, torch.tensor([True, False]), 0.75, 2)
+    losses = focal_loss(logits, torch.tensor([1.0, 0.0]), 0.75, 2)
     assert losses.tolist() == pytest.approx(expected)

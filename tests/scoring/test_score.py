@@ -5,11 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, last_counts, relpipe, sql
+from support import ROOT, last_counts, of_one_text, relpipe, sql
 
 from relpipe.config import Score, load_config
 from relpipe.lake import registry
-from relpipe.lake.schemas import table_schema
 from relpipe.lake.spark_tables import read_files
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model
@@ -79,11 +78,9 @@ def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_
     assert sql(
         demo, "SELECT corpus, doc_id FROM evidence WHERE tail_id = 'cusco' AND head_id = 'ghana'"
     ) == [("news", "france")]
-    columns = table_schema("facts").columns
     (row,) = sql(demo, "SELECT * FROM facts WHERE head_id = 'ghana' AND tail_id = 'cusco'")
     extracted = json.loads(relpipe("extract", text, "--json", cwd=demo).stdout)
-    expected = dict(zip(columns, row, strict=True)) | {"first_run_id": None}
-    assert pytest.approx(expected, abs=1e-4) in extracted
+    assert pytest.approx(of_one_text(row), abs=1e-4) in list(map(of_one_text, extracted))
 
     score(load_config(demo / "relpipe.yaml"), full=True)
     assert rows(demo) == after

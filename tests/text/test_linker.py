@@ -132,8 +132,10 @@ def test_a_pin_outranks_the_region():
 
 
 def test_a_name_inside_the_title_is_only_a_piece_of_it():
-    text = "Topeka de Oro is a town in Kansas."
-    assert ids(text, name_index(PLACES), "Topeka de Oro") == ["kansas"]
+    index = name_index(PLACES)
+    assert ids("Topeka de Oro is a town in Kansas.", index, "Topeka de Oro") == ["kansas"]
+    assert ids("Topeka is a province of Peru.", index, "Topeka Province") == ["peru"]
+    assert ids("The Governor of Kansas leads it.", index, "Governor of Kansas") == ["kansas"]
 
 
 @pytest.mark.parametrize(("n_nouns", "is_linked"), [(0, False), (5, True)])
@@ -184,6 +186,7 @@ def test_names_can_be_blocked_or_pinned():
         (None, 'She was in "Night Harbour" (1995).', False),
         (None, "She saw Night Harbour in 1995", True),
         ("Night Harbour", "Night Harbour (born 1921) is a doctor. He lives here.", False),
+        ("Night Harbour", "Night Harbour is a 1976 movie. It stars Kit Cornell.", False),
         ("Night Harbour", "Night Harbour (1954) is a film on a doctor. He lives here.", True),
     ],
 )

@@ -85,9 +85,11 @@ def test_the_papers_sgd_learns_too(plan):
     assert max(epoch["auc"] for epoch in loop.fit(model, plan)) > 0.8
 
 
-def test_the_gate_keeps_the_stated_share_of_true_pairs(plan):
-    (epoch,) = loop.fit(tiny_model("shtcnn", epochs=1, gate_recall=0.8), plan)
-    assert epoch["gate_recall"] == pytest.approx(0.8, abs=0.01)
+def test_validation_lowers_a_threshold_that_would_drop_true_pairs(plan):
+    model = tiny_model("shtcnn", epochs=3, gate_recall=1, gate_threshold=0.99)
+    *_, epoch = loop.fit(model, plan)
+    assert model.card.gate_threshold < 0.99
+    assert epoch["gate_recall"] > 0.9
 
 
 def test_the_same_seed_gives_the_same_model(plan):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import sys
 from argparse import Namespace
 from pathlib import Path
 
-from relpipe.cli import printing, summaries
-from relpipe.cli.commands import config_of
+from relpipe.cli import fact_reports, printing, summaries
+from relpipe.cli.commands import config_of, show
 from relpipe.cli.progress import shown_progress
 from relpipe.errors import UserError
 
@@ -21,14 +22,27 @@ def sql(options: Namespace) -> None:
 
 def extract(options: Namespace) -> None:
     config = config_of(options)
-    from relpipe.stages.extract import Extractor
+    from relpipe.stages.extract import extract
 
-    facts = Extractor(config)(os.fsencode(options.text).decode(errors="replace"))
-    shown = ["head_name", "relation", "tail_name", "score", "accepted", "in_kb"]
+    facts, mentions = extract(config, os.fsencode(options.text).decode(errors="replace"))
+    shown = ["head_name", "relation", "tail_name", "score", "probability", "accepted", "in_kb"]
     if options.json:
         print(json.dumps(facts, indent=2, ensure_ascii=False))
-    else:
+    elif facts:
         printing.print_table(shown, [[fact[column] for column in shown] for fact in facts])
+    if not facts:
+        print(fact_reports.nothing_found(mentions), file=sys.stderr if options.json else sys.stdout)
+
+
+def why(options: Namespace) -> None:
+    config = config_of(options)
+    from relpipe.stages.why import why
+
+    asked = (
+        os.fsencode(part).decode(errors="replace")
+        for part in (options.head, options.relation, options.tail)
+    )
+    show(why(config, *asked), fact_reports.why, options)
 
 
 def report(options: Namespace) -> None:
@@ -45,12 +59,13 @@ def review(options: Namespace) -> None:
     if options.action == "import":
         with shown_progress() as progress:
             counts = import_review(config, files, progress).counts
-        print("Read {read:,} verdicts, of which {new:,} are new.".format(**counts["verdicts"]))
-        summaries.changed(counts)
+        fact_reports.reviewed(counts)
     elif len(files) > 1:
         raise UserError("review export writes one file")
     else:
-        written = export_review(config, Path(files[0]), options.limit)
+        written = export_review(
+            config, Path(files[0]), options.limit, options.relation, options.corpus, options.audit
+        )
         print(
             f"Wrote {written:,} facts to {files[0]}. Put yes or no under verdict, save, then type:"
         )

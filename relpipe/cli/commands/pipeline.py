@@ -68,4 +68,4 @@ def score(options: Namespace) -> None:
 
     with shown_progress() as progress:
         finished = score(config, progress, options.full)
-    summaries.scored(finished.lake, finished.counts, options)
+    summaries.scored(finished.lake, finished.counts, config.score.precision, options)

@@ -1,0 +1,25 @@
+"""Echoes: triples that the KB took from relpipe. Learning from them would only confirm itself."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from relpipe.bags.traits import FACT, both_ways
+from relpipe.lake.spark_tables import SparkTables
+from relpipe.metrics.traits import Traits
+
+
+def with_echoes_marked(triples: DataFrame, tables: SparkTables) -> DataFrame:
+    """An echo is a triple that reached the KB after relpipe had accepted it as new."""
+    if not tables.changes.files("facts"):
+        return triples.withColumn("is_echo", F.lit(False))
+    now = tables.read("facts").filter("accepted AND NOT in_kb").select(FACT)
+    once = tables.read("fact_changes").filter("accepted_after AND NOT in_kb_after").select(FACT)
+    offered = both_ways(now.union(once), Traits.of(tables.small_rows("relation_metrics")))
+    offered = offered.distinct().withColumn("was_offered", F.lit(True))
+    stored = tables.read("triples").fillna(False, ["is_echo"])
+    marked = triples.join(stored, FACT, "left").join(offered, FACT, "left")
+    return marked.withColumn("is_echo", F.coalesce("is_echo", "was_offered", F.lit(False)))
+
+
+def independent_triples(tables: SparkTables) -> DataFrame:
+    return tables.read("triples").filter("is_echo IS NOT TRUE").select(FACT)

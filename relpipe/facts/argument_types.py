@@ -1,0 +1,56 @@
+"""The types of entity that each relation holds: declared, or plain from the KB's own facts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from relpipe.metrics.traits import Traits
+
+ROLES = ("head", "tail")
+_ENOUGH_FACTS = 20
+_MOST_TYPES = 5  # With more, there are surely others that the KB's facts happen to lack.
+
+Allowed = dict[tuple[str, str], list[str]]
+"""In lower case, by relation and role. What is not listed takes any type."""
+
+
+def allowed_types(
+    declared: Iterable[Mapping[str, Any]],
+    counted: Iterable[tuple[str, str, Sequence[str], int]],
+    traits: Traits,
+) -> Allowed:
+    """`counted` gives relation, role, types, and how many KB facts in the text have those."""
+    seen, n_facts = defaultdict[tuple[str, str], set[str]](set), Counter[tuple[str, str]]()
+    for relation, role, types, n in counted:
+        for place in _places(relation, role, traits):
+            seen[place].update(types)
+            n_facts[place] += n
+    stated = defaultdict[tuple[str, str], set[str]](set)
+    for row in declared:
+        for role in ROLES:
+            for place in _places(row["relation"], role, traits):
+                stated[place].update(map(str.lower, row[f"{role}_types"]))
+    plain = {p: t for p, t in seen.items() if n_facts[p] >= _ENOUGH_FACTS and len(t) <= _MOST_TYPES}
+    return {
+        place: sorted(t) for place, t in (plain | {p: t for p, t in stated.items() if t}).items()
+    }
+
+
+def stored_types(metrics: Iterable[Mapping[str, Any]]) -> Allowed:
+    return {
+        (row["relation"], role): types
+        for row in metrics
+        for role in ROLES
+        if (types := row[f"{role}_types"])
+    }
+
+
+def fits(allowed: Allowed, relation: str, role: str, types: Sequence[str] | None) -> bool:
+    """An entity of unknown type fits anywhere."""
+    wanted = allowed.get((relation, role))
+    return not (wanted and types) or any(name.lower() in wanted for name in types)
+
+
+def _places(relation: str, role: str, traits: Traits) -> set[tuple[str, str]]:
+    """Where an entity in this role stands, in whichever way the fact is written."""
+    return {(f[1], ROLES[f[2] == role]) for f in traits.both_ways(("head", relation, "tail"))}

@@ -1,0 +1,21 @@
+"""Whether a sentence denies what it says of two entities."""
+
+import re
+from collections.abc import Sequence
+
+_CLAUSE_BREAK = re.compile(
+    r"[,;:()]|[.!?]\s|\b(?:but|and|until|because|although|though|while|when|before|after)\b", re.I
+)
+# Lower case, or at the start: "Never Say Never Again" is a title.
+_NEGATION = re.compile(
+    r"(?:\b(?:not|never|cannot|neither|nor|no)|n['’]t|^\s*(?:No|Neither|Never))"
+    r"\b(?![.-]| (?:only|just|far|long|later|doubt)\b)"
+)
+
+
+def is_negated(sentence: str, spans: Sequence[int]) -> bool:
+    """By a "not" or the like, in the clause that leads up to the later entity."""
+    (start, end), (later, _) = sorted([tuple(spans[:2]), tuple(spans[2:])])
+    before = f"{sentence[:start]}X{sentence[end:later]}"
+    # Few sentences have any, and this finds that out quickly.
+    return bool(_NEGATION.search(before) and _NEGATION.search(_CLAUSE_BREAK.split(before)[-1]))
