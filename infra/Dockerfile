@@ -11,7 +11,7 @@ WORKDIR /opt/relpipe
 COPY pyproject.toml constraints.txt README.md ./
 COPY schemas schemas
 COPY relpipe relpipe
-RUN pip install --no-cache-dir --constraint constraints.txt '.[train,transformer,s3]' 'ray[default]' \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[train,s3]' 'ray[default]' \
     && rm -r relpipe schemas
 
 # With the S3 connector among Spark's own JARs, no job has to fetch it or send it to executors.

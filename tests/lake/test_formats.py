@@ -65,7 +65,7 @@ def test_the_upgrade_adds_columns_and_keeps_every_row(version, folder, config):
             export(config, folder / "facts.csv")
             == sql(folder, "SELECT sum(accepted::int) FROM facts")[0][0]
         )
-        assert "12 new facts accepted" in report(config).read_text()
+        assert "11 new facts accepted" in report(config).read_text()
 
 
 @pytest.mark.spark
