@@ -12,12 +12,12 @@ from itertools import cycle
 from typing import Any
 
 from relpipe.config import Config, load_config
+from relpipe.facts.extractor import Extractor
 from relpipe.lake import registry
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
-from relpipe.stages.extract import Extractor
 from relpipe.training.examples import Examples, marked_text
 
 

@@ -57,3 +57,6 @@ columns:
   rival:
     type: double
     comment: For a single-valued relation, the highest probability of another fact that could take its place.
+  outweighed_by:
+    type: string
+    comment: Another relation of the pair that its first sentence states more clearly, which lowers its probability; else null.

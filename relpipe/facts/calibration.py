@@ -19,7 +19,7 @@ from relpipe.facts.posterior import Term, Weights, fit
 # Each weight's mean and spread, from labelled samples of Wikipedia and PubMed.
 _UNREAD = {"intercept": (-1.25, 0.15), "slope": (0.25, 0.05), "support": (0.5, 0.05)}
 _READ = {
-    "intercept": (-0.7, 0.1),
+    "intercept": (-1.05, 0.1),
     "slope": (0.4, 0.05),
     "support": (0.25, 0.05),
     "verdict": (1.2, 0.04),

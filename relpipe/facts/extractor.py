@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from relpipe.facts import reading
 from relpipe.facts.argument_types import fits, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.knowledge import Knowledge
-from relpipe.facts.standards import Standards
+from relpipe.facts.standards import HEAVIEST, Standards
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
 from relpipe.lake import history, registry
@@ -29,13 +30,14 @@ from relpipe.text.name_index import open_index
 
 Row = dict[str, Any]
 _JUDGED = pa.schema(
-    [(name, pa.string()) for name in ("relation", "conflict")]
+    [(name, pa.string()) for name in ("relation", "conflict", "outweighed_by")]
     + [(name, pa.bool_()) for name in ("in_kb", "pair_in_kb", "verdict", "accepted")]
     + [
         (name, pa.float64())
         for name in ("score", "support", "checked", "log_odds", "probability", "rival")
     ]
 )
+_JUDGED = pa.schema([*_JUDGED, *(_JUDGED.field(n).with_name(c) for n, c in HEAVIEST.items())])
 
 
 class Extractor:
@@ -130,6 +132,7 @@ class Extractor:
                 "model_id": self.model.card.model_id,
                 "support": best.weight,
                 "checked": checked,
+                "sentence": best.sentence,
             }
         )
 
@@ -153,7 +156,10 @@ class Extractor:
         return self._checker.load(best_device())
 
     def _judged(self, rows: dict[Fact, Row]) -> list[Row]:
-        standards, claims = self.standards, defaultdict(list)
+        standards, claims, heaviest = self.standards, defaultdict(list), dict[tuple, Row]()
+        for row in sorted(rows.values(), key=itemgetter("support", "relation"), reverse=True):
+            first = heaviest.setdefault((row["head_id"], row["tail_id"], row["sentence"]), row)
+            row |= {column: first[name] for name, column in HEAVIEST.items()}
         rated = standards.rated(pa.Table.from_pylist(list(rows.values()), _JUDGED)).to_pylist()
         for fact, row in zip(rows, rated, strict=True):
             is_open = row["verdict"] is None and row["support"] >= standards.min_support

@@ -19,9 +19,13 @@ from relpipe.facts.precisions import threshold_for
 from relpipe.models.model import Card
 
 Facts: TypeAlias = pa.Table
-"""With `pair_in_kb` too, for `Standards.rated`."""
+"""With `pair_in_kb` and the `HEAVIEST` columns too, for `Standards.rated`."""
 
-_CONFLICT = 1.5  # taken from the log-odds of a fact that the KB contradicts
+HEAVIEST = {name: f"heaviest_{name}" for name in ("support", "relation", "checked")}
+"""Of the listed facts with this head, tail and first sentence, the greatest in this order."""
+
+# Taken from the log-odds of a fact that the KB contradicts, and of one that is outweighed.
+_CONFLICT, _OUTWEIGHED = 1.5, 2.0
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,22 @@ class Standards:
         }
 
     def rated(self, facts: Facts) -> Facts:
-        """With `log_odds` and `probability`."""
+        """With `outweighed_by`, `log_odds` and `probability`."""
         signs = signs_of(facts, self.relations)
         is_contradicted = _flags(pc.equal(facts["conflict"], "kb"))
-        odds = log_odds(signs, self.curves) - _CONFLICT * is_contradicted
+        # "Was born in" also scores well as `lived_in`, but the sentence states only the former.
+        is_outweighed = (facts[HEAVIEST["support"]].to_numpy() > signs.support) & ~(
+            signs.checked > facts[HEAVIEST["checked"]].to_numpy()
+        )
+        odds = log_odds(signs, self.curves)
+        odds -= _CONFLICT * is_contradicted + _OUTWEIGHED * is_outweighed
         probability = self.correction.probability(signs.relation, odds)
-        return _with(facts, log_odds=odds.round(6), probability=probability.round(6))
+        return _with(
+            facts,
+            outweighed_by=pc.if_else(is_outweighed, facts[HEAVIEST["relation"]], None),
+            log_odds=odds.round(6),
+            probability=probability.round(6),
+        )
 
     def decided(self, facts: Facts) -> Facts:
         """With `accepted`, and with the `conflict` that an accepted `rival` makes."""

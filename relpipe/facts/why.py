@@ -100,6 +100,8 @@ class Inquiry:
         figures = f"Its probability is {probability:.2f}, and the threshold {own['threshold']:.2f}."
         figures += " The KB has it." * row["in_kb"]
         figures += " The KB gives the head another tail." * (row["conflict"] == "kb")
+        if other := row["outweighed_by"]:
+            figures += f" Its first sentence states {other} more clearly."
         if row["accepted"]:
             return Outcome("accepted", figures)
         if checked is not None and checked < reading.REFUSED:

@@ -12,12 +12,14 @@ from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
 from relpipe.config import Config
 from relpipe.facts.calibration import LEAST_SCORE
 from relpipe.facts.precisions import BANDS
+from relpipe.facts.standards import HEAVIEST
 from relpipe.lake.spark_tables import SparkTables, spark_schema
 from relpipe.metrics.traits import Traits
 
 _MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are more facts.
+RATED = ("outweighed_by", "log_odds", "probability")
 _SLOT = ["head_id", "relation"]
-_SIGNS = ("relation", "score", "support", "checked", "pair_in_kb")
+_SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", *HEAVIEST.values())
 
 
 def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:
@@ -50,6 +52,12 @@ def with_kb(rows: DataFrame, triples: DataFrame, traits: Traits) -> DataFrame:
     )
 
 
+def with_heaviest(facts: DataFrame) -> DataFrame:
+    own = F.when(facts.is_listed, F.struct(*HEAVIEST))
+    heaviest = F.max(own).over(Window.partitionBy(*PAIR, "sentence"))
+    return facts.withColumns({column: heaviest[name] for name, column in HEAVIEST.items()})
+
+
 def sample_for_calibration(facts: DataFrame, bags: DataFrame) -> pa.Table:
     """As `Measurement` takes it: the held-out facts, and others that the checker read."""
     held_out = bags.filter("split != 'train'").select(PAIR)
@@ -61,7 +69,7 @@ def sample_for_calibration(facts: DataFrame, bags: DataFrame) -> pa.Table:
         rows.orderBy(F.isnull("checked"), F.xxhash64(*FACT))
         .limit(_MAX_SAMPLE)
         .select(*_SIGNS, "is_held_out", F.col("is_known").alias("in_kb"))
-        .withColumns(blank("conflict", "log_odds", "probability"))
+        .withColumns(blank("conflict", *RATED))
         .toArrow()
     )
 

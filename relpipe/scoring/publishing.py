@@ -87,6 +87,7 @@ class _Judge:
     def facts(self, evidence: DataFrame) -> DataFrame:
         tables, traits, settings = self.tables, self.traits, self.settings
         facts = evidence.filter("rank = 1").withColumnRenamed("weight", "support")
+        facts = judging.with_heaviest(facts)
         measured = self._measured(facts)
         facts = steps.name_entities(facts.filter("is_listed"))
         documents = steps.count_documents(
@@ -95,7 +96,7 @@ class _Judge:
         refuted = self.verdicts.filter("NOT verdict")
         known = canonical(tables.read("triples"), traits).join(refuted, FACT, "anti")
         facts = judging.mark_conflicts(facts.join(documents, FACT), known, traits)
-        facts = facts.withColumns(judging.blank("log_odds", "probability", "accepted"))
+        facts = facts.withColumns(judging.blank(*judging.RATED, "accepted"))
         facts = tables.keep(judging.mapped(facts, measured.standards.rated))
 
         precisions = measured.precisions(judging.bands_of_new(facts, settings.min_support))
@@ -129,7 +130,8 @@ class _Judge:
         if not standards or standards.relations != self.relations:
             standards = Standards.usual(self.card, self.relations, settings)
         unread = unread.withColumns({"support": unread.weight, "in_kb": F.lit(False)})
-        unread = unread.withColumns(judging.blank("checked", "conflict", "log_odds", "probability"))
+        unread = unread.withColumns(judging.blank("checked", "conflict", *judging.RATED))
+        unread = judging.with_heaviest(unread)
         distance = F.abs(F.col("probability") - standards.threshold)
         return judging.mapped(unread, standards.rated).withColumn("distance", distance)
 

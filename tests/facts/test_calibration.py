@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from relpipe.config import Score
 from relpipe.facts import precisions
 from relpipe.facts.measuring import Measurement
-from relpipe.facts.standards import Standards
+from relpipe.facts.standards import HEAVIEST, Standards
 from relpipe.metrics.intervals import share_interval
 
 RELATIONS = ["a", "b"]
@@ -39,6 +39,8 @@ def simulated(n, coverage=0.5, seed=0, checker="good"):
         "conflict": pa.nulls(n, pa.string()),
         "verdict": pa.nulls(n, pa.bool_()),
     }
+    columns |= {HEAVIEST[name]: columns[name] for name in HEAVIEST}
+    columns["outweighed_by"] = columns["conflict"]
     blank = dict.fromkeys(["log_odds", "probability", "rival"], pa.nulls(n, pa.float64()))
     return pa.table(columns | blank | {"accepted": columns["verdict"]}), is_right
 
@@ -145,3 +147,26 @@ def test_stored_standards_judge_as_the_fitted_ones_do():
 def test_the_interval_of_a_share_is_wilsons():
     assert share_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe 1998
     assert share_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("more_support", "checked", "other_checked", "is_outweighed"),
+    [
+        (0.01, np.nan, np.nan, True),
+        (0.01, 0.98, 0.999, True),
+        (0.01, 0.98, np.nan, True),
+        (0.01, 0.999, 0.9, False),
+        (0, 0.98, 0.999, False),
+    ],
+)
+def test_a_sentence_that_states_another_relation_more_clearly_counts_for_little(
+    more_support, checked, other_checked, is_outweighed
+):
+    facts, _ = simulated(n=2)
+    alone = facts.to_pandas().iloc[[0, 0]].assign(checked=checked, heaviest_checked=other_checked)
+    both = alone.assign(
+        heaviest_relation="other", heaviest_support=alone.support + np.array([0, more_support])
+    )
+    rated = judged(facts)[0].rated(pa.Table.from_pandas(both, facts.schema)).to_pylist()
+    assert [row["outweighed_by"] for row in rated] == [None, "other" if is_outweighed else None]
+    assert rated[0]["log_odds"] - rated[1]["log_odds"] == pytest.approx(2 * is_outweighed)
