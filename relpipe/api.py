@@ -51,6 +51,7 @@ class Pipeline:
         full: bool = False,
     ) -> Frame:
         """Gives `bags`. What is not passed comes from the config's files."""
+        Lake.upgraded(self.config.lake, create=True)
         with self._stored({"corpus": corpus, "triples": triples, "entities": entities}) as paths:
             changes: dict[str, Any] = {}
             if "corpus" in paths:

@@ -261,6 +261,15 @@ class Config(Section):
     def preset(self) -> str:
         return self.model.name or {"bags": "shtcnn", "sentences": "attcnn"}[self.kind]
 
+    def input_paths(self) -> list[str]:
+        corpora = filter(None, [self.corpus, self.model.unlabelled, *self.score.corpora.values()])
+        paths = [path for corpus in corpora for path in corpus.paths]
+        if self.kb:
+            paths += [*self.kb.triples, *(self.kb.entities or ()), self.kb.relations or ""]
+        for split in self.dataset.splits().values() if self.dataset else ():
+            paths += split
+        return [path for path in (*paths, self.model.vectors) if path]
+
     def with_settings(self, settings: dict[str, Any]) -> Self:
         model = self.model.model_copy(update={"settings": self.model.settings | settings})
         return self.model_copy(update={"model": model})

@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping
 
 _IN_URIS = re.compile(
-    r"(?<=://)[^/\s\"]*@|(?<=[?&])[\w-]*(?:sig|token|credential)\w*=[^&\s\"]+", re.I
+    r"(?<=://)[^/\s\"]*@"
+    r"|(?<=[?&;])[\w.-]*(?:sig|token|credential|key|pass|pwd|secret|auth)[\w.-]*=[^&\s\"]+",
+    re.I,
 )
-_SECRET_NAME = re.compile(r"secret|password|token|(access|api).key", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"secret|password|token|(access|api|account).key", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # A shorter value, such as "true", would blank out ordinary words.
 
 

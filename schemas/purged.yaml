@@ -12,3 +12,9 @@ columns:
   run_id:
     type: string
     comment: Run that purged it.
+  digest:
+    type: long
+    comment: As in documents. A document with this content stays out, under any id and in any corpus.
+  is_positional:
+    type: boolean
+    comment: Whether the id was only a file and a line. Such an id keeps no other document out.

@@ -127,6 +127,7 @@ def test_random_changes_give_the_tables_of_a_rebuild(settled, tmp_path):
             assert scored.counts["pairs"] < 200
 
         rebuilt = tmp_path / str(step)
+        Lake.upgraded(rebuilt / "lake", create=True)
         for kept in ("models", "indexes"):
             shutil.copytree(folder / "lake" / kept, rebuilt / "lake" / kept)
         update(folder, f"lake={rebuilt / 'lake'}")

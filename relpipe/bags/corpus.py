@@ -6,7 +6,15 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.inputs import REPEATS, account, read_input, reject_repeats, rejects, usable
+from relpipe.bags.inputs import (
+    IF_MEANT,
+    REPEATS,
+    account,
+    read_input,
+    reject_repeats,
+    rejects,
+    usable,
+)
 from relpipe.bags.linking import link_documents, linked_sentences
 from relpipe.bags.storing import reject_purged, update_sentences
 from relpipe.config import Config, Corpus
@@ -18,7 +26,6 @@ from relpipe.lake.store import fingerprint
 
 _MOST_LOST = 0.5  # of a corpus's documents in one run
 _FEW_DOCUMENTS = 100  # Any loss below this may well be meant.
-_FULL = "if that is meant, run again with --full"
 
 
 def update_corpus(
@@ -29,7 +36,6 @@ def update_corpus(
     now: dict[str, Any] = {
         "linking": fingerprint(index, limits, config.linker.ner),
         "reading": fingerprint(corpus.format, corpus.columns, tables.changes.signature("purged")),
-        "paths": fingerprint(corpus.paths),
         # A document with no id of its own is named after its file.
         "stamps": {file.source: f"{file.name} {file.stamp}" for file in files},
     }
@@ -46,7 +52,7 @@ def update_corpus(
         rows = _current_rows(tables, name, files, changed, corpus, index, config, is_linked)
         counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
         documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
-        changes = _count_changes(stored, rows, files, before.get("paths") == now["paths"], full)
+        changes = _count_changes(stored, rows, files, full)
 
         added = linked_sentences(documents.filter("is_new"))
         if is_linked:
@@ -103,7 +109,7 @@ def _current_rows(
 
 
 def _count_changes(
-    stored: DataFrame, rows: DataFrame, files: Sequence[File], same_paths: bool, full: bool
+    stored: DataFrame, rows: DataFrame, files: Sequence[File], full: bool
 ) -> dict[str, int]:
     """Stop if the loss looks like an accident: an emptied file, or most of the corpus."""
     before = stored.select("doc_id", "source")
@@ -118,9 +124,9 @@ def _count_changes(
         has_records = rows.filter("severity IS NULL OR severity = 'expected'").select("file")
         bare = before.select(before.source.alias("file")).distinct().subtract(has_records)
         if emptied := sorted({row.file for row in bare.collect()} & {f.source for f in files}):
-            raise UserError(f"{emptied[0]} had documents and now has none; {_FULL}")
-        if same_paths and lost > max(_FEW_DOCUMENTS, _MOST_LOST * had):
-            raise UserError(f"{lost:,} of a corpus's {had:,} documents have gone; {_FULL}")
+            raise UserError(f"{emptied[0]} had documents and now has none; {IF_MEANT}")
+        if lost > max(_FEW_DOCUMENTS, _MOST_LOST * had):
+            raise UserError(f"{lost:,} of a corpus's {had:,} documents have gone; {IF_MEANT}")
     return {"linked": linked, "removed": lost}
 
 

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from relpipe.bags import labelled, labelling
 from relpipe.bags.dataset import dataset_names, dataset_sentences, pair_splits, read_dataset
 from relpipe.bags.examples import update_bags
-from relpipe.bags.inputs import rejects
+from relpipe.bags.inputs import rejects, require_no_sudden_loss
 from relpipe.bags.kb import store_entities, update_kb
 from relpipe.bags.traits import FACT
 from relpipe.config import DATASET_CORPUS, Config, Dataset
@@ -37,6 +37,8 @@ def _import(
     is_bags = dataset.kind == "bags"
     with tables.step("Importing the dataset"):
         rows, instances, counts = read_dataset(tables, dataset, config)
+        if not full:
+            require_no_sudden_loss(tables, "dataset", counts)
         sentences = tables.keep(
             (dataset_sentences if is_bags else labelled.as_sentences)(instances)
         )

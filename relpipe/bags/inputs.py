@@ -4,6 +4,7 @@ An input is a DataFrame of the rows that `formats.batches` defines.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
@@ -13,10 +14,14 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
 from relpipe.formats.files import File
+from relpipe.lake import history
 from relpipe.lake.spark_tables import SparkTables
 
 REPEATS = "repeats the id"
+IF_MEANT = "if that is meant, run again with --full"
 _TASK_BYTES = 32 << 20
+_MOST_LOST = 0.1  # of a KB's or a dataset's records in one run
+_FEW_RECORDS = 20  # Any loss below this may well be meant.
 
 
 def read_input(
@@ -84,3 +89,12 @@ def account(rows: DataFrame, key: str, max_reject_share: float) -> dict[str, int
     examples = [found[kind].first for kind in (BAD, EXPECTED) if kind in found]
     refuse_unusable(key, read, used, bad, examples, max_reject_share)
     return {"read": read, "used": used, "rejected": read - used}
+
+
+def require_no_sudden_loss(tables: SparkTables, key: str, counts: dict[str, Any]) -> None:
+    """Stop if the input `key` has shrunk since the last good run, as a half-written file would."""
+    for part, before in history.latest_counts(tables.lake).get(key, {}).items():
+        had, has = before["used"], counts.get(part, {}).get("used", 0)
+        if had - has > max(_FEW_RECORDS, _MOST_LOST * had):
+            name = part.replace("_", " ")
+            raise UserError(f"{key}: {name} fell from {had:,} to {has:,}; {IF_MEANT}")

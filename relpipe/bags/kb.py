@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags.echoes import with_echoes_marked
-from relpipe.bags.inputs import account, read_input, reject, rejects, usable
+from relpipe.bags.inputs import account, read_input, reject, rejects, require_no_sudden_loss, usable
 from relpipe.bags.labelling import PAIR
 from relpipe.bags.splits import draw, split_of_pair
 from relpipe.bags.traits import FACT
@@ -55,6 +55,8 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[st
         rows = tables.keep(read_input(spark, kb_files(kb, "entities"), Entity, kb.format))
         counts["entity_records"] = account(rows, "kb.entities", config.max_reject_share)
         records, bad = usable(rows).toArrow(), bad.union(rejects(rows, "kb"))
+    if not full:
+        require_no_sudden_loss(tables, "kb", counts)
 
     wanted = usable(triples)
     if relations:

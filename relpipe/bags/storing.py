@@ -35,10 +35,15 @@ def update_sentences(
 def reject_purged(
     rows: DataFrame, tables: SparkTables, corpus: str, doc_id: Column | None = None
 ) -> DataFrame:
+    """By their id in this corpus, and by their `digest`, if they have one, in any."""
     if not tables.changes.files("purged"):
         return rows
-    purged = tables.read("purged").filter(F.col("corpus") == corpus)
-    purged = purged.select(purged.doc_id.alias("purged_id")).distinct()
-    own_id = F.col("doc_id") if doc_id is None else doc_id
-    marked = rows.join(purged, own_id == purged.purged_id, "left")
-    return reject(marked, F.col("purged_id").isNotNull(), "purged", EXPECTED).drop("purged_id")
+    purged = tables.read("purged")
+    ids = purged.filter((purged.corpus == corpus) & F.expr("is_positional IS NOT TRUE"))
+    keys = [(F.col("doc_id") if doc_id is None else doc_id, ids.select("doc_id"))]
+    if "digest" in rows.columns:
+        keys.append((F.col("digest"), purged.select("digest")))
+    for own, values in keys:
+        marked = rows.join(values.distinct().toDF("purged"), own == F.col("purged"), "left")
+        rows = reject(marked, F.col("purged").isNotNull(), "purged", EXPECTED).drop("purged")
+    return rows

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from relpipe.cli.printing import print_table, printable
+from relpipe.cli.printing import print_table
+from relpipe.cli.terminal import printable
 
 
 def show(found: dict[str, Any]) -> None:

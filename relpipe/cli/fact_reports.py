@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from relpipe.cli.printing import print_table, printable
+from relpipe.cli.printing import print_table
+from relpipe.cli.terminal import printable
 
 Row = Mapping[str, Any]
 

@@ -4,7 +4,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from relpipe.cli.printing import print_table, printable
+from relpipe.cli.printing import print_table
+from relpipe.cli.terminal import printable
 
 _FIGURES = {
     "auc": "AUC",

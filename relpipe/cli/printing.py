@@ -1,23 +1,17 @@
 """Rows on standard output as a table, CSV or JSON. Users' text stays text in each."""
 
 import math
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+from relpipe.cli.terminal import printable
 from relpipe.curation.files import as_json, write_csv
 
 Rows = Iterable[Sequence[Any]]
 
 _TABLE_ROWS = 1000
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """A terminal would obey the escape sequences in a corpus."""
-    return _CONTROL.sub(" ", text)
 
 
 def print_table(columns: Sequence[str], rows: Rows) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from relpipe.cli.terminal import printable
 from relpipe.progress import Progress
 
 
@@ -13,7 +14,7 @@ class _Lines(Progress):
         self.note(title)
 
     def note(self, message: str) -> None:
-        print(time.strftime("%H:%M:%S"), message, file=sys.stderr, flush=True)
+        print(time.strftime("%H:%M:%S"), printable(message), file=sys.stderr, flush=True)
 
 
 class _Bars(Progress):
@@ -38,7 +39,9 @@ class _Bars(Progress):
         self.bars.update(self.bars.task_ids[-1], completed=min(done / total, 0.99), total=1)
 
     def note(self, message: str) -> None:
-        self.bars.console.print(f"  {message}", style="dim", markup=False, highlight=False)
+        self.bars.console.print(
+            f"  {printable(message)}", style="dim", markup=False, highlight=False
+        )
 
     def finish_step(self) -> None:
         for task in self.bars.task_ids[-1:]:

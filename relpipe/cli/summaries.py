@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from relpipe.cli.fact_reports import precision_choices
-from relpipe.cli.printing import print_table, printable
+from relpipe.cli.printing import print_table
+from relpipe.cli.terminal import printable
 from relpipe.metrics import headline
 
 if TYPE_CHECKING:

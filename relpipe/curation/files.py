@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -16,13 +18,24 @@ from relpipe.formats.cells import defused
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """A path to write to. `file` appears, or changes, only if the writing ends well."""
-    partial = file.with_name(f".{secrets.token_hex(4)}-{file.name}")
+    """A path to write to. `file` appears, or changes, only if the writing ends well.
+
+    It keeps its mode. If it is a symbolic link, the link stays and its target is replaced.
+    """
+    target = Path(os.path.realpath(file))
+    partial = target.with_name(f".{secrets.token_hex(4)}-{file.name}")
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+        if file.exists() and not file.is_file():  # such as /dev/stdout
+            yield file
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if target.exists():
+                partial.touch(0o600)
             yield partial
-            partial.replace(file)
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:

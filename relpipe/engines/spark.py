@@ -1,6 +1,7 @@
 """A SparkSession: embedded on loopback, or on the cluster that the user names."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -27,6 +28,10 @@ Frame = DataFrame
 
 _QUIET = Path(__file__).with_name("log4j2.properties").as_uri()
 _JVM_OPTIONS = [f"-Dlog4j2.configurationFile={_QUIET}", "-XX:+UseParallelGC"]
+_AT_LAUNCH = re.compile(
+    r"spark\.(master|files|archives|(jars|kerberos|submit)\b.*"
+    r"|driver\.(memory|(extra|default)\w+|userClassPathFirst))"
+)
 _DEFAULTS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
@@ -99,12 +104,12 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
         "spark.driver.memory": f"{max(1024, min(usable_cores() << 10, memory_bytes() >> 22))}m",
         "spark.driver.defaultJavaOptions": " ".join(_JVM_OPTIONS),
     }
+    # Any user of the machine can read the JVM's arguments, so it gets only what it needs to start.
+    launch |= {key: value for key, value in chosen.items() if _AT_LAUNCH.fullmatch(key)}
     # The launcher's greetings are noise, unless it fails.
     with _captured_stderr() as output:
         try:
-            SparkContext._ensure_initialized(
-                conf=SparkConf(False).setAll([*(launch | chosen).items()])
-            )
+            SparkContext._ensure_initialized(conf=SparkConf(False).setAll([*launch.items()]))
         except PySparkRuntimeError:
             output.seek(0)
             cause = " ".join(output.read(600).decode(errors="replace").split())

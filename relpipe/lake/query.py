@@ -11,6 +11,13 @@ from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
 
 _LISTING = {"show", "information_schema"}  # Other queries open only the tables that they name.
+# DataFusion runs one statement, and its others write files. Comments may nest, so none here does.
+_GAP = r"(?:\s|\(|--[^\n]*\n|/\*(?:(?!/\*|\*/).)*\*/)*+"
+_READING = re.compile(
+    rf"{_GAP}(?:(?:explain|analyze|verbose|format\s+\w+)\b{_GAP})*"
+    r"(?:select|with|values|from|show|describe|desc)\b",
+    re.IGNORECASE | re.DOTALL,
+)
 _MENTIONS_VIEW = """
 CREATE VIEW mentions AS
 SELECT corpus, doc_id, sentence_id, m['entity_id'] AS entity_id,
@@ -27,6 +34,8 @@ class Result(NamedTuple):
 
 def query(lake: Lake, sql: str) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""
+    if not _READING.match(sql):
+        raise UserError("SQL: only queries are run; start with SELECT, WITH, SHOW or DESCRIBE")
     engine, words = QueryBuilder(), set(re.findall(r"\w+", sql.lower()))
     wanted = words | ({"sentences"} if "mentions" in words else set())
     names = [t for t in TABLES if (t in wanted or words & _LISTING) and lake.has(t)]

@@ -15,7 +15,7 @@ from relpipe.lake import locks
 from relpipe.lake.history import JSON_COLUMNS, runs
 from relpipe.lake.query import literal
 from relpipe.lake.tables import Lake
-from relpipe.progress import Progress
+from relpipe.progress import SILENT, Progress
 
 _RUNNING = "running"
 
@@ -75,6 +75,17 @@ def recorded_run(lake: Lake, stage: str, config: Config, progress: Progress) -> 
             raise
         finish("succeeded")
         lake.store.remove(marker)
+
+
+@contextmanager
+def refusal_recorded(stage: str, config: Config) -> Iterator[None]:
+    """For the checks before a run: if one fails, `runs` shows it, provided there is a lake."""
+    try:
+        yield
+    except UserError as refusal:
+        with suppress(Exception), recorded_run(Lake.open(config.lake), stage, config, SILENT):
+            raise refusal
+        raise
 
 
 def unfinished(lake: Lake) -> list[dict[str, Any]]:

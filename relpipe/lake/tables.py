@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import AbstractContextManager
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from deltalake.exceptions import TableNotFoundError
 
 from relpipe.errors import UserError
 from relpipe.lake import locks
+from relpipe.lake.ownership import require_empty
 from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.store import Store
 
@@ -52,6 +54,8 @@ class Lake:
         lake = cls(location) if create else cls.open(location)
         if not lake.has("runs") or _format_of(lake.table("runs")) < FORMAT_VERSION:
             try:
+                if not lake.has("runs"):
+                    require_empty(lake.store)
                 with lake.writing():
                     lake.complete()
             except OSError as error:
@@ -154,8 +158,16 @@ class Lake:
         import pyarrow.parquet as pq  # Kept out of `relpipe sql`'s start-up.
 
         name = f"{table}/{file.path}"
+        stream = self.store.open(name)
+        stream.seek(-8, os.SEEK_END)
+        stream.seek(-8 - int.from_bytes(stream.read(4), "little"), os.SEEK_END)
+        # delta-rs notes string views in the footer, which pyarrow 14 refuses. So hide that note.
+        footer = stream.read().replace(b"ARROW:schema", b"ARROW:hidden")
+        if self.store.is_local:
+            stream.close()
         return pq.ParquetFile(
-            self.store.uri(name) if self.store.is_local else self.store.open(name)
+            self.store.uri(name) if self.store.is_local else stream,
+            metadata=pq.read_metadata(BytesIO(footer)),
         )
 
     def append(self, table: str, row: dict[str, Any]) -> None:

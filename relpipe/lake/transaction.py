@@ -15,7 +15,9 @@ from deltalake import CommitProperties
 from deltalake import Transaction as Marker
 from deltalake.transaction import AddAction, RemoveAction
 
+from relpipe.errors import UserError
 from relpipe.lake.locks import Confirm
+from relpipe.lake.ownership import run_folders
 from relpipe.lake.runs import Run
 from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.store import fingerprint
@@ -43,7 +45,8 @@ class Transaction:
         self._state = _recovered(self.lake)
         # After a change from outside, nothing is known of how the tables came about.
         # And another release may read or link the same files differently.
-        is_intact = self._state.get("versions") == _versions(self.lake)
+        self._versions = _versions(self.lake)
+        is_intact = self._state.get("versions") == self._versions
         self.memory: dict[str, Any] = json.loads(
             json.dumps(self._state["memory"] if is_intact else {})
         )
@@ -91,14 +94,17 @@ class Transaction:
         self.run.versions_written[table] = self.version(table)
 
     def commit(self) -> None:
-        is_same = (self.memory, _versions(self.lake)) == (
-            self._state["memory"],
-            self._state.get("versions"),
-        )
+        now = _versions(self.lake)
+        # The staged files replace those that the run read, which another program may have merged.
+        if self._commits and (moved := [t for t in _GUARDED if now[t] != self._versions[t]]):
+            self.run.versions_written.clear()
+            raise UserError(f"another program changed {moved[0]} during this run; run it again")
+        is_same = (self.memory, now) == (self._state["memory"], self._state.get("versions"))
         if self._folders or self._commits or not is_same:
             self._confirm()
             self._save(memory=self.memory, pending=self._commits, staging=None)
             self._state, self._commits, self._folders = _recovered(self.lake), [], 0
+            self._versions = self._state["versions"]
             self._files.clear()
 
     def _save(self, **changes: Any) -> None:
@@ -132,7 +138,8 @@ def _recovered(lake: Lake) -> dict[str, Any]:
     for table in TABLES if staging else ():
         lake.store.remove(f"{table}/{staging}")
     if pending is not None or staging:
-        lake.store.remove(_SCRATCH)
+        for folder in run_folders(lake.store, _SCRATCH):
+            lake.store.remove(folder)
         lake.store.write_json(_STATE, state)
     return state
 

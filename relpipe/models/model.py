@@ -56,7 +56,7 @@ class Card(BaseModel):
     settings: Settings
     relations: list[str]
     na_label: str = "NA"
-    name_index: str  # the file, beside this one, that links its entities
+    name_index: str  # the file in the lake's `indexes` that linked its examples
     examples_version: int
     gate_threshold: float = 0
     validation: dict[str, Any] = {}

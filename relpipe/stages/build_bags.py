@@ -5,7 +5,7 @@ from relpipe.bags.examples import require_positive_bags, update_bags
 from relpipe.bags.importing import update_dataset
 from relpipe.bags.kb import update_kb
 from relpipe.config import Config
-from relpipe.lake.runs import Run
+from relpipe.lake.runs import Run, refusal_recorded
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.inputs import check_training_inputs
@@ -14,7 +14,8 @@ from relpipe.stages.writing import writing
 
 def build_bags(config: Config, progress: Progress = SILENT, full: bool = False) -> Run:
     """Align the corpus with the KB, or import the dataset. Unless `full`, only what changed."""
-    check_training_inputs(config)
+    with refusal_recorded("build-bags", config):
+        check_training_inputs(config)
     lake = Lake.upgraded(config.lake, create=True)
     with writing(lake, "build-bags", config, progress) as tables:
         if config.dataset:

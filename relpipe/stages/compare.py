@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from relpipe.config import Config
+from relpipe.curation.protection import require_replaceable
 from relpipe.errors import UserError
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
@@ -25,6 +26,7 @@ def compare(
     progress: Progress = SILENT,
 ) -> dict[str, Any]:
     """`models` are ids or presets (default: each preset's newest). The first two are contrasted."""
+    require_replaceable(config, picture)
     lake = Lake.open(config.lake)
     names = list(
         dict.fromkeys(models or map(registry.preset_of, reversed(registry.model_ids(lake))))

@@ -7,6 +7,8 @@ from typing import Any
 import orjson
 
 from relpipe.config import Config
+from relpipe.curation.files import replacing
+from relpipe.curation.protection import require_replaceable
 from relpipe.errors import UserError
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
@@ -28,6 +30,7 @@ def evaluate(
     answer_file: Path | None = None,
 ) -> dict[str, Any]:
     """The figures of the current model, or of the one named by its id or preset."""
+    require_replaceable(config, predictions, answer_file)
     progress.step("Evaluating")
     if config.kind == "sentences":
         (answered,) = answers(config, split, [model])
@@ -92,9 +95,6 @@ def _load(folder: Path, config: Config) -> Model:
 
 
 def _write_lines(file: Path | None, lines: Iterable[bytes]) -> None:
-    try:
-        if file:
-            with file.open("wb") as written:
-                written.writelines(line + b"\n" for line in lines)
-    except OSError as error:
-        raise UserError(f"{file} cannot be written: {error.strerror}") from None
+    if file:
+        with replacing(file) as partial, partial.open("wb") as written:
+            written.writelines(line + b"\n" for line in lines)

@@ -6,11 +6,16 @@ from pyoxigraph import NamedNode
 
 from relpipe.config import Config
 from relpipe.curation.exports import DEFAULT_BASE, WRITERS
+from relpipe.curation.protection import require_replaceable
 from relpipe.curation.selection import facts_with_evidence, require_scored
 from relpipe.errors import UserError
 from relpipe.lake.tables import Lake
 
 _BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".nt": "ntriples"}
+_IN_FOLDER = {
+    "neo4j": ("nodes.csv", "relationships.csv"),
+    "opennre": ("rel2id.json", "train.jsonl", "valid.jsonl", "test.jsonl"),
+}
 
 
 def export(
@@ -28,6 +33,7 @@ def export(
         NamedNode(f"{base}entity/")
     except ValueError as error:
         raise UserError(f"--base {base} is no IRI: {error}") from None
+    require_replaceable(config, path, *(path / name for name in _IN_FOLDER.get(format, ())))
     lake = Lake.upgraded(config.lake)
     if format == "opennre":
         from relpipe.curation.bag_export import to_opennre  # It alone needs the compiled kernels.

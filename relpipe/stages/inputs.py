@@ -8,9 +8,12 @@ from relpipe.formats.files import find_files
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.readers import holds_marked_sentences, named_format
 from relpipe.formats.records import Document, Entity, Instance, Triple
+from relpipe.lake import registry
 from relpipe.lake.tables import Lake
+from relpipe.models.model import Card
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
 from relpipe.text.ner import recogniser
+from relpipe.training.promotion import lost_relations
 
 
 def check_training_inputs(config: Config) -> None:
@@ -54,6 +57,15 @@ def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
         elif corpus.format:
             named_format(Document, corpus.format)
         _check_ner(config)
+
+
+def require_model_fits_kb(lake: Lake, model_id: str) -> None:
+    """Otherwise every fact of the lost relation would count as new, and mislead calibration."""
+    if lost := lost_relations(Card.load(registry.model_folder(lake, model_id)), lake):
+        raise UserError(
+            f"the model {model_id} knows the relation {lost[0]}, which the KB no longer has; "
+            "run `relpipe train`, or put the relation back"
+        )
 
 
 def check_model(config: Config) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from relpipe.bags.purging import remove_documents
+from relpipe.bags.purging import forget_names, remove_documents
 from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.lake import upkeep
@@ -23,8 +23,9 @@ def purge(
     upkeep.require_no_training(lake)
     with writing(lake, "purge", config, progress) as tables:
         with tables.step("Removing the documents"):
-            tables.run.counts["corpus"] = remove_documents(tables, corpus, doc_ids)
+            mentioned = remove_documents(tables, corpus, doc_ids)
         refresh(tables, config)
+        forget_names(tables, mentioned)
         tables.changes.commit()
         with tables.run.step("Erasing old versions"):
             upkeep.erase_history(lake)

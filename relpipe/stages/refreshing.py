@@ -5,7 +5,7 @@ from relpipe.bags.importing import store_labelled
 from relpipe.bags.labelled import still_stored
 from relpipe.bags.labelling import PAIR
 from relpipe.config import DATASET_CORPUS, Config
-from relpipe.lake import history
+from relpipe.lake import history, registry
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.scoring.candidates import update_candidates
 from relpipe.scoring.publishing import update_facts
@@ -23,10 +23,13 @@ def refresh(tables: SparkTables, config: Config) -> None:
         splits = tables.read("bags").select(*PAIR, "split") if is_given else None
         update_bags(tables, notes, config, splits)
 
-    if scored := history.last_scoring(tables.lake):
-        config, tables.run.model_id = (
-            config.model_copy(update={"score": scored.settings}),
-            scored.model_id,
+    scored = history.last_scoring(tables.lake)
+    if scored:
+        config = config.model_copy(update={"score": scored.settings})
+    # A `score` that was killed after its commit has left facts, but no good run.
+    if scored or tables.changes.files("candidates"):
+        model_id = tables.run.model_id = (
+            scored.model_id if scored else registry.resolve(tables.lake)
         )
-        update_candidates(tables, scored.model_id, config)
-        update_facts(tables, scored.model_id, config)
+        update_candidates(tables, model_id, config)
+        update_facts(tables, model_id, config)

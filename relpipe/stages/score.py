@@ -3,21 +3,23 @@
 from relpipe.bags.corpus import update_corpus
 from relpipe.config import Config
 from relpipe.lake import registry
-from relpipe.lake.runs import Run
+from relpipe.lake.runs import Run, refusal_recorded
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 from relpipe.scoring.candidates import update_candidates
 from relpipe.scoring.predictions import update_predictions
 from relpipe.scoring.publishing import update_facts
-from relpipe.stages.inputs import check_scoring_inputs, is_marked
+from relpipe.stages.inputs import check_scoring_inputs, is_marked, require_model_fits_kb
 from relpipe.stages.writing import writing
 
 
 def score(config: Config, progress: Progress = SILENT, full: bool = False) -> Run:
     """Add `score.corpora` to the lake, then score what changed in any corpus, or all if `full`."""
-    check_scoring_inputs(config, Lake.open(config.lake))
-    lake = Lake.upgraded(config.lake)
-    model_id = registry.resolve(lake)
+    with refusal_recorded("score", config):
+        check_scoring_inputs(config, Lake.open(config.lake))
+        lake = Lake.upgraded(config.lake)
+        model_id = registry.resolve(lake)
+        require_model_fits_kb(lake, model_id)
     marked = {name: each for name, each in config.score.corpora.items() if is_marked(name, each)}
     with writing(lake, "score", config, progress) as tables:
         tables.run.model_id = model_id

@@ -1,15 +1,13 @@
 """Train: examples ─► shards ─► Ray workers ─► model."""
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from relpipe.config import Config
 from relpipe.engines.ray import ray_session
-from relpipe.errors import UserError
 from relpipe.lake import locks, registry
-from relpipe.lake.runs import Run, recorded_run
+from relpipe.lake.runs import Run, recorded_run, refusal_recorded
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.metrics.traits import Fact
@@ -27,7 +25,8 @@ from relpipe.training.tutoring import Tutor
 
 def train(config: Config, progress: Progress = SILENT) -> Run:
     """Train on the examples as they are now, or go on with that very training if it was cut off."""
-    check_model(config)
+    with refusal_recorded("train", config):
+        check_model(config)
     lake = Lake.open(config.lake)
     with recorded_run(lake, "train", config, progress) as run:
         model_id = run.model_id = f"{run.run_id}-{config.preset}"
@@ -35,11 +34,7 @@ def train(config: Config, progress: Progress = SILENT) -> Run:
         tutor, reviewed = Tutor(lake, config, progress), reviewed_labels(lake)
         name = training_name(examples, config, tutor.recipe(), sorted(reviewed.items()))
         with locks.held(lake.store, f"locks/{name}", "another run is training this very model"):
-            try:
-                model = _trained(examples, lake.store.at(name), config, run, tutor, reviewed)
-            except UserError:  # It would only fail in the same way again.
-                lake.store.remove(name)
-                raise
+            model = _trained(examples, lake.store.at(name), config, run, tutor, reviewed)
             with run.step("Saving the model"):
                 _publish(model, model_id, examples, lake.store.at(name))
                 run.counts |= _promote(model_id, examples, config)
@@ -88,12 +83,11 @@ def _trained(
 
 
 def _publish(model: Model, model_id: str, examples: Examples, training: Store) -> None:
-    """With its name index, the pairs that it trained on, and the checker's answers."""
-    model.card.model_id, index = model_id, model.card.name_index
+    """With the pairs that it trained on, and the checker's answers."""
+    model.card.model_id = model_id
     with TemporaryDirectory(prefix="relpipe-") as folder:
         model.save(Path(folder))
         examples.write_trained_pairs(Path(folder, registry.TRAINED_PAIRS_FILE))
-        shutil.copyfile(examples.lake.store.local(f"indexes/{index}"), Path(folder, index))
         if answers := training.read(registry.CHECKS_FILE):
             Path(folder, registry.CHECKS_FILE).write_bytes(answers)
         registry.publish(examples.lake, Path(folder), model_id)

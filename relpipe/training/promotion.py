@@ -4,6 +4,8 @@ from typing import Any
 
 from relpipe.errors import UserError
 from relpipe.lake import registry
+from relpipe.lake.query import query
+from relpipe.lake.tables import Lake
 from relpipe.models.model import Card, Model, best_device
 from relpipe.training.examples import Examples
 from relpipe.training.held_out import HeldOut
@@ -15,7 +17,8 @@ def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] 
     """Both models' figures on the validation data that neither trained on, if there is enough."""
     folders = [registry.model_folder(examples.lake, name) for name in (challenger, holder)]
     models = [Model.load(folder).to(best_device()) for folder in folders]
-    if not _are_comparable(*(model.card for model in models)):
+    cards = [model.card for model in models]
+    if not _are_comparable(*cards) or lost_relations(cards[1], examples.lake):
         return None
     try:
         if models[0].card.settings.kind == "sentences":
@@ -33,6 +36,14 @@ def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] 
     if n_positive < MIN_POSITIVES:
         return None
     return {"against": holder, "own": figures[0], "theirs": figures[1]}
+
+
+def lost_relations(card: Card, lake: Lake) -> list[str]:
+    """Those that a bag model knows and the KB no longer has, as after a renaming."""
+    if card.settings.kind != "bags":
+        return []
+    kept = query(lake, "SELECT DISTINCT relation FROM triples").rows
+    return sorted(set(card.relations) - {name for (name,) in kept})
 
 
 def _are_comparable(one: Card, other: Card) -> bool:

@@ -32,13 +32,15 @@ def check(options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
+    from relpipe.lake.runs import refusal_recorded
     from relpipe.stages import inputs
 
     config = config_of(options)
     # A slip in a later stage's settings should not wait for the earlier stages to finish.
-    inputs.check_training_inputs(config)
-    inputs.check_model(config)
-    inputs.check_scoring_inputs(config)
+    with refusal_recorded("build-bags", config):
+        inputs.check_training_inputs(config)
+        inputs.check_model(config)
+        inputs.check_scoring_inputs(config)
     build_bags(options)
     train(options)
     score(options)
