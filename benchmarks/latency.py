@@ -34,11 +34,12 @@ def seconds_each(work: Callable[[Any], object], inputs: Sequence[Any]) -> float:
 def extract(config: Config) -> None:
     extractor, lake = Extractor(config), Lake.open(config.lake)
     samples = {
-        "sentences with a pair": "SELECT text FROM sentences WHERE skipped IS NULL",
         "sentences that state a fact": "SELECT sentence FROM evidence",
+        "sentences with a pair": "SELECT text FROM sentences WHERE skipped IS NULL",
     }
     for name, rows in samples.items():
         texts = [text for (text,) in query(lake, f"{rows} ORDER BY sentence_id LIMIT 2000").rows]
+        extractor("\n".join(texts[:50]))  # The checker is loaded when it is first needed.
         documents = ["\n".join(texts[first : first + 20]) for first in range(0, len(texts), 20)]
         alone, together = seconds_each(extractor, texts), seconds_each(extractor, documents) / 20
         print(f"{name}: {alone * 1e3:.2f} ms each alone, {together * 1e3:.2f} ms in twenties")
