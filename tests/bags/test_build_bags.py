@@ -57,7 +57,7 @@ def test_bad_records_go_to_rejects_and_every_record_is_counted(spark, demo):
 def test_unusable_input_fails_the_run_and_changes_no_table(spark, demo, key, content, message):
     (demo / "bad.gz").write_bytes(gzip.compress(content) if content else b"not gzip")
     with pytest.raises(UserError, match=message):
-        build_bags(load_config(demo / "relpipe.yaml", [f"{key}=bad.gz"]))
+        build_bags(load_config(demo / "relpipe.yaml", [f"{key}=bad.gz"]), full=True)
     assert {
         Lake(demo / "lake").version(table) for table in ("triples", "sentences", "bags", "examples")
     } == {1}

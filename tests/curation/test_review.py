@@ -51,8 +51,8 @@ def test_verdicts_survive_libreoffice_and_text_stays_text(
     subprocess.run([*command, "--outdir", tmp_path / "out", file], check=True, capture_output=True)
 
     saved = tmp_path / "out" / f"review.{saved_as}"
-    before, after = (
-        [v | {"source": 0} for v in read_verdicts([str(each)])] for each in (file, saved)
+    before, after = (  # A cell with two sentences takes two lines of a CSV file, but one row.
+        [v | {"source": 0, "line": 0} for v in read_verdicts([str(each)])] for each in (file, saved)
     )
     assert before == after
     assert len(after) > 5
