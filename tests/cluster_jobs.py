@@ -17,7 +17,7 @@ from relpipe.lake.query import records
 from relpipe.lake.tables import Lake
 
 CONFIG = ["-c", str(ROOT / "conf/cluster.yaml"), "train.device=cpu", "train.epochs=4"]
-CONFIG += ["spark.master=spark://127.0.0.1:7077"]
+CONFIG += ["spark.master=spark://127.0.0.1:7077", "checker.model=none"]  # There is no network.
 SMALL = {"memory": "1g", "memoryOverhead": "1g", "cores": 1}
 CONFIG += [f"spark.conf.spark.executor.{key}={value}" for key, value in SMALL.items()]
 CONFIG += ["spark.conf.spark.sql.adaptive.coalescePartitions.initialPartitionNum=2"]
