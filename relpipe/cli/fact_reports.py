@@ -20,21 +20,24 @@ def precision_choices(choices: Sequence[Row], asked: float, is_promised: bool) -
         ["score.precision", "New facts", "Expected precision", "95% interval", ""],
         [
             (
-                f"{row['precision']:g}",
-                row["facts"],
-                "unknown"
-                if row["expected_precision"] is None
-                else f"{row['expected_precision']:.2f}",
-                ""
-                if row["precision_low"] is None
-                else "{precision_low:.2f} to {precision_high:.2f}".format(**row),
-                "as asked" * (row["precision"] == asked),
+                f"{r['precision']:g}",
+                r["facts"],
+                *_promise(r),
+                "as asked" * (r["precision"] == asked),
             )
-            if row["facts"]
-            else (f"{row['precision']:g}", 0, "", "", "as asked" * (row["precision"] == asked))
-            for row in choices
+            for r in choices
         ],
     )
+
+
+def _promise(row: Row) -> tuple[str, str]:
+    """The expected precision, and its interval."""
+    if not row["facts"]:
+        return "", ""
+    if row["expected_precision"] is None:
+        return "unknown", ""
+    interval = "{precision_low:.2f} to {precision_high:.2f}".format(**row)
+    return f"{row['expected_precision']:.2f}", interval
 
 
 def reviewed(counts: Row) -> None:
