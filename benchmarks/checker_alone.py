@@ -13,10 +13,10 @@ from relpipe.checker.questions import question
 from relpipe.config import Config
 from relpipe.facts.knowledge import Knowledge
 from relpipe.facts.reading import SURE
+from relpipe.facts.traits import Traits
 from relpipe.lake import registry
 from relpipe.lake.query import records
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Traits
 from relpipe.models.model import Card
 
 SPANS = ("head_start", "head_end", "tail_start", "tail_end")

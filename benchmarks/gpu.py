@@ -14,8 +14,8 @@ import torch
 from timing import plain_torch
 from timing.measuring import SECONDS, hardware_limits, rate
 
-from relpipe.models.inputs import Inputs, on_device
 from relpipe.models.network import Network
+from relpipe.models.tensors import Inputs, on_device
 from relpipe.ragged import offsets_of
 from relpipe.training.batches import Batch
 from relpipe.training.step import Stepper

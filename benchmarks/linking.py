@@ -10,14 +10,14 @@ from pathlib import Path
 import pyarrow as pa
 from set_scores import print_scores
 
-from relpipe.config import Bags, Linker
+from relpipe.config import BagSettings, Linker
 from relpipe.formats.batches import read_batches
 from relpipe.formats.files import find_files
 from relpipe.formats.records import Document, Entity, Triple
 from relpipe.text.align import align
-from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
+from relpipe.text.type_signatures import ArgumentTypes
 
 
 def main() -> None:
@@ -44,7 +44,7 @@ def main() -> None:
 
     unlinked = pa.nulls(len(test), test["mentions"].type)
     plain = pa.record_batch([test["title"], test["text"], unlinked], ["title", "text", "mentions"])
-    aligned = enumerate(align(plain, index, Bags())[1].to_pylist())
+    aligned = enumerate(align(plain, index, BagSettings())[1].to_pylist())
     linked = {
         (doc, m["entity_id"]) for doc, rows in aligned for row in rows for m in row["mentions"]
     }

@@ -22,10 +22,10 @@ from relpipe.cli.printing import print_table
 from relpipe.config import load_config
 from relpipe.curation.selection import facts_with_evidence
 from relpipe.facts import precisions
+from relpipe.facts.traits import Traits
 from relpipe.lake.query import query, records
 from relpipe.lake.tables import Lake
 from relpipe.metrics.intervals import share_interval
-from relpipe.metrics.traits import Traits
 from relpipe.stages.score import score
 
 _SAMPLE = 200

@@ -12,13 +12,13 @@ import tempfile
 import time
 
 from relpipe.config import load_config
+from relpipe.evaluation.answers import Answers
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
-from relpipe.training.export import export_plan, untrained_model
 from relpipe.training.loop import fit
-from relpipe.training.sentence_evaluation import Answers
+from relpipe.training.preparing import export_plan, untrained_model
 
 POOLING, INPUT = {"model.name": "att-pooling-cnn"}, {"model.name": "att-input-cnn"}
 NO_ATTENTION = INPUT | {"input_attention": "none"}

@@ -134,7 +134,7 @@ class Dataset(Section):
         return {split: paths for split, paths in given.items() if paths}
 
 
-class Bags(Section):
+class BagSettings(Section):
     window: int = Field(1, ge=1, le=20)
     max_entities: int = Field(8, ge=2, le=100)
     max_tokens: int = Field(128, ge=2, le=2000)
@@ -150,7 +150,7 @@ class Bags(Section):
         return self
 
 
-class Model(Section):
+class ModelSettings(Section):
     name: str | None = None
     vectors: Pretrained | None = None
     pretrained: Pretrained = "sentence-transformers/all-MiniLM-L6-v2"
@@ -176,7 +176,7 @@ class Score(Section):
     min_support: Share = 0
 
 
-class Checker(Section):
+class CheckerSettings(Section):
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     model: str = Field(DEFAULT_CHECKER, min_length=1)
     key_variable: str = "OPENAI_API_KEY"
@@ -195,7 +195,7 @@ class Checker(Section):
         return None if self.model in (DEFAULT_CHECKER, "none") else self.model
 
 
-class Relation(Section):
+class RelationSettings(Section):
     """What is left unsaid of the first two is inferred from the KB."""
 
     symmetric: bool | None = None
@@ -243,12 +243,12 @@ class Config(Section):
     corpus: TrainingCorpus | None = None
     kb: Kb | None = None
     dataset: Dataset | None = None
-    relations: dict[str, Relation] = {}
+    relations: dict[str, RelationSettings] = {}
     linker: Linker = Linker()
-    bags: Bags = Bags()
-    model: Model = Model()
+    bags: BagSettings = BagSettings()
+    model: ModelSettings = ModelSettings()
     train: Train = Train()
-    checker: Checker = Checker()
+    checker: CheckerSettings = CheckerSettings()
     score: Score = Score()
     tune: Tune = Tune()
     spark: Spark = Spark()

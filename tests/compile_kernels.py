@@ -6,9 +6,9 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 from triton.runtime.jit import JITFunction, mangle_type
 
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import gpu
 from relpipe.models.kernels.parts import Tables
+from relpipe.models.tensors import Inputs
 
 
 def compile_only(kernel, *arguments, num_warps, **_):

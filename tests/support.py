@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from relpipe.config import Bags as Limits
-from relpipe.config import Linker
+from relpipe.config import BagSettings, Linker
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.files import File
 from relpipe.formats.readers import read_file
@@ -26,9 +25,9 @@ from relpipe.models.model import Card, Model
 from relpipe.models.presets import PRESETS, SENTENCE_PRESETS, Settings
 from relpipe.ragged import offsets_of
 from relpipe.text.align import align
-from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
+from relpipe.text.type_signatures import ArgumentTypes
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "examples" / "geography"
@@ -95,7 +94,7 @@ def aligned(text, index, title=None, mentions=None, ner=None, **limits):
     """One document's rows. `index` may be what `name_index` takes."""
     index = name_index(index) if isinstance(index, dict) else index
     batch = documents({"text": text, "title": title, "mentions": mentions})
-    return align(batch, index, Limits(**limits), ner)[1][0].as_py()
+    return align(batch, index, BagSettings(**limits), ner)[1][0].as_py()
 
 
 def random_instances(random, n, max_length=14, shared=True):

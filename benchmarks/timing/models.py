@@ -34,8 +34,8 @@ def prepare(config: Config, folder: Path) -> None:
     from relpipe.stages.build_bags import build_bags
     from relpipe.training.checkpoints import save_model
     from relpipe.training.examples import Examples
-    from relpipe.training.export import export_plan, untrained_model
     from relpipe.training.loop import fit
+    from relpipe.training.preparing import export_plan, untrained_model
 
     build_bags(config)
     lake, store = Lake.open(config.lake), Store(str(folder / config.preset))

@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from relpipe.models.attention_cnn import AttentionCnn, Padded
-from relpipe.models.inputs import Inputs, length_groups
 from relpipe.models.kernels import kernels_for, reference
+from relpipe.models.tensors import Inputs, length_groups
 
 _TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 1 << 18}
 

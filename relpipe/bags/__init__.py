@@ -1,1 +1,1 @@
-"""The Spark steps from input files to labelled bags."""
+"""The Spark steps from linked sentences, or an aligned dataset, to labelled bags."""

@@ -6,14 +6,14 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.inputs import account, read_input, reject, usable
-from relpipe.bags.linking import identified
-from relpipe.bags.splits import split_by, unordered_pair
-from relpipe.bags.storing import reject_purged
 from relpipe.config import DATASET_CORPUS, Config, Dataset
+from relpipe.corpus.ingesting import account, read_input, reject, usable
+from relpipe.corpus.linking import identified
+from relpipe.corpus.storing import reject_purged
 from relpipe.formats.batches import EXPECTED, SCHEMAS
 from relpipe.formats.files import find_files
 from relpipe.formats.records import Entity, Instance
+from relpipe.kb.splits import split_by, unordered_pair
 from relpipe.lake.spark_tables import SparkTables
 
 MAX_SENTENCE_CHARACTERS = 20_000

@@ -6,10 +6,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags import labelling
-from relpipe.bags.echoes import independent_triples
-from relpipe.bags.traits import FACT, both_ways, traits_of
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.kb.canonical import both_ways, traits_of
+from relpipe.kb.echoes import independent_triples
+from relpipe.lake.schemas import FACT
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 

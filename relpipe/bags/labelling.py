@@ -5,12 +5,10 @@ from typing import Any
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.splits import draw, split_of_pair
-from relpipe.config import Bags
+from relpipe.config import BagSettings
+from relpipe.kb.splits import draw, split_of_pair
+from relpipe.lake.schemas import PAIR, SPANS
 from relpipe.text.ner import PROVISIONAL
-
-PAIR = ["head_id", "tail_id"]
-SPANS = ["head_start", "head_end", "tail_start", "tail_end"]
 
 MAX_HELD_OUT_SENTENCES = 1000
 """Held-out bags are read whole, as scoring sees them, up to this bound on the size of a row."""
@@ -48,14 +46,16 @@ def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:
     return bags.join(labels, PAIR, "left").withColumn("labels", F.coalesce("labels", no_labels))
 
 
-def assign_splits(bags: DataFrame, settings: Bags, given: DataFrame | None = None) -> DataFrame:
+def assign_splits(
+    bags: DataFrame, settings: BagSettings, given: DataFrame | None = None
+) -> DataFrame:
     if given is not None:
         return bags.join(given, PAIR)
     return bags.withColumn("split", split_of_pair(settings.valid_share, settings.test_share))
 
 
 def sample_examples(
-    bags: DataFrame, settings: Bags, seed: int, reviewed: DataFrame | None = None
+    bags: DataFrame, settings: BagSettings, seed: int, reviewed: DataFrame | None = None
 ) -> DataFrame:
     """Add `n_examples`. NA bags are thinned for training only, and never if they were reviewed."""
     is_na, is_train = F.size("labels") == 0, F.col("split") == "train"
@@ -71,7 +71,9 @@ def sample_examples(
     return bags.withColumn("n_examples", F.least("n_sentences", cap).cast("int")).drop("draw")
 
 
-def collect_examples(bags: DataFrame, sentences: DataFrame, settings: Bags, seed: int) -> DataFrame:
+def collect_examples(
+    bags: DataFrame, sentences: DataFrame, settings: BagSettings, seed: int
+) -> DataFrame:
     """The sampled bags with their sentences, in a seeded order. Text joins in after the caps."""
     # Spark sorts by the start of the first column, and compares whole rows only in a tie.
     bag = ["shuffle_key", *PAIR]

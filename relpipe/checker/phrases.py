@@ -12,7 +12,7 @@ _ROUNDS = ((10, 6), (30, 2))
 _HANDICAP = 0.1  # of all but the likeliest candidate, as so few cases leave much to luck
 
 
-class Case(NamedTuple):
+class Probe(NamedTuple):
     """A sentence and a pair that should, or should not, give the relation."""
 
     sentence: str
@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 def choose_phrases(
     candidates: Mapping[str, Sequence[str]],
-    cases: Mapping[str, Sequence[Case]],
+    cases: Mapping[str, Sequence[Probe]],
     ask: Ask,
     budget: int,
 ) -> dict[str, Choice]:
@@ -67,7 +67,7 @@ def choose_phrases(
     return {name: Choice(phrases[0], gaps.get(name)) for name, phrases in ranked.items()}
 
 
-def _gap(cases: Sequence[Case], phrase: str, verdicts: Mapping[Question, float]) -> float:
+def _gap(cases: Sequence[Probe], phrase: str, verdicts: Mapping[Question, float]) -> float:
     holds = np.array([case.holds for case in cases])
     # A checker gives 0.9 to much that a sentence only suggests, so only a sure yes counts fully.
     agrees = np.array([verdicts[case.asked(phrase)] for case in cases]) ** 12

@@ -12,7 +12,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from relpipe.checker.questions import Question
-from relpipe.config import Checker
+from relpipe.config import CheckerSettings
 from relpipe.errors import UserError
 
 _INSTRUCTION = (
@@ -33,7 +33,7 @@ _REQUESTS_AT_ONCE = 4
 
 
 class Server:
-    def __init__(self, settings: Checker) -> None:
+    def __init__(self, settings: CheckerSettings) -> None:
         self._url, self._options = str(settings.url).rstrip("/"), _OPTIONS
         self._key_variable, self._session = settings.key_variable, requests.Session()
         self._session.mount(self._url, HTTPAdapter(max_retries=_RETRIES))

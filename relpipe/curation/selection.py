@@ -7,13 +7,12 @@ from typing import Any
 from relpipe.errors import UserError
 from relpipe.lake.history import Scoring, last_scoring
 from relpipe.lake.query import query
-from relpipe.lake.schemas import table_schema
+from relpipe.lake.schemas import SPANS, table_schema
 from relpipe.lake.tables import Lake
 
 Fact = dict[str, Any]
 """The columns of `facts`, and `evidence`: its sentences, best first."""
 
-SPANS = ("head_start", "head_end", "tail_start", "tail_end")
 _OF_EVIDENCE = ("corpus", "doc_id", "sentence", *SPANS, "weight", "stated")
 _OF_DOCUMENT = ("title", "url")
 

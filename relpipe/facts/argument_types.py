@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
 
 ROLES = ("head", "tail")
 _ENOUGH_FACTS = 20

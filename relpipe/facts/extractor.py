@@ -16,13 +16,13 @@ from relpipe.facts.argument_types import fits, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.knowledge import Knowledge
 from relpipe.facts.standards import HEAVIEST, Standards
+from relpipe.facts.traits import Fact, Traits
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
 from relpipe.lake import history, registry
 from relpipe.lake.query import all_rows
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact, Traits
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import SPARE_SENTENCES, Model, best_device
 from relpipe.text.align import align, marked_pairs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relpipe.metrics.traits import Fact, Traits
+from relpipe.facts.traits import Fact, Traits
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model

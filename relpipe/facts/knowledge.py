@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any
 
+from relpipe.facts.traits import Fact, Traits
 from relpipe.lake.query import all_rows, query
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact, Traits
 
 
 class Knowledge:

@@ -14,10 +14,10 @@ from relpipe.facts import mentions, precisions, reading
 from relpipe.facts.argument_types import ROLES, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.mentions import Row
+from relpipe.facts.traits import Fact, Traits
 from relpipe.lake import history, registry
 from relpipe.lake.query import all_rows, literal, records
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact, Traits
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
 from relpipe.text.negation import is_negated

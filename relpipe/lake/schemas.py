@@ -12,6 +12,10 @@ _FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.
 
 TABLES = sorted(file.stem for file in _FOLDER.glob("*.yaml"))
 
+PAIR = ["head_id", "tail_id"]
+FACT = ["head_id", "relation", "tail_id"]
+SPANS = ["head_start", "head_end", "tail_start", "tail_end"]
+
 
 class TableSchema(NamedTuple):
     comment: str

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from relpipe.models.inputs import Targets
 from relpipe.models.kernels import kernels_for
 from relpipe.models.kernels.reference import group_max
+from relpipe.models.tensors import Targets
 
 
 class Statistics(NamedTuple):

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from relpipe.models.convolving import Convolving
-from relpipe.models.inputs import Inputs, length_groups
 from relpipe.models.kernels.parts import by_tap, position_part, word_part
+from relpipe.models.tensors import Inputs, length_groups
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings

@@ -8,8 +8,8 @@ import torch
 from relpipe.errors import UserError
 from relpipe.models.attention_cnn import AttentionCnn
 from relpipe.models.featuriser import MarkedText
-from relpipe.models.inputs import Inputs
 from relpipe.models.model import Model
+from relpipe.models.tensors import Inputs
 from relpipe.text.tokens import tokenise
 
 

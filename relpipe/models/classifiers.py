@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from relpipe.models.aggregators import BestSentence, Statistics
-from relpipe.models.inputs import Targets
+from relpipe.models.tensors import Targets
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings

@@ -5,9 +5,9 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import kernels_for, reference, trains_in_bf16
 from relpipe.models.kernels.parts import Parts, Tables
+from relpipe.models.tensors import Inputs
 
 
 class Convolving(nn.Module):

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from relpipe.models.attention_cnn import AttentionCnn
 from relpipe.models.convolving import Convolving
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import kernels_for
+from relpipe.models.tensors import Inputs
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings
@@ -90,7 +90,7 @@ class Sum(nn.Module):
         return kernels_for(spans.device).span_sums(inputs.vectors, inputs.tokens, spans)
 
 
-class Names(nn.Module):
+class NameEncoder(nn.Module):
     """Features of the two names, from which the model learns what types they are."""
 
     def __init__(self, settings: Settings) -> None:
@@ -119,7 +119,7 @@ class Encoder(nn.ModuleDict):
         elif settings.encoder != "none":
             parts["text"] = ENCODERS[settings.encoder](settings)
         if settings.name_features:
-            parts["names"] = Names(settings)
+            parts["names"] = NameEncoder(settings)
         if settings.transformer:
             from relpipe.models.transformer import Transformer  # slow to import
 

@@ -17,9 +17,9 @@ from relpipe.models.aggregators import Statistics
 from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.batch import Bags, Instances
 from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
-from relpipe.models.inputs import Inputs
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
+from relpipe.models.tensors import Inputs
 from relpipe.text.negation import is_negated
 
 FORMAT_VERSION = 3

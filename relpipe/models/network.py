@@ -12,8 +12,8 @@ from torch.nn import functional as F
 from relpipe.models.aggregators import AGGREGATORS, Aggregator, SigmoidAttention, Statistics, merge
 from relpipe.models.classifiers import CLASSIFIERS, Softmax
 from relpipe.models.encoders import Encoder
-from relpipe.models.inputs import Inputs, Targets, ranges
 from relpipe.models.kernels import trains_in_bf16
+from relpipe.models.tensors import Inputs, Targets, ranges
 
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
-from relpipe.models.inputs import Inputs, length_groups, ranges
 from relpipe.models.presets import Settings
+from relpipe.models.tensors import Inputs, length_groups, ranges
 
 MARKS = ("start", "end", "head start", "head end", "tail start", "tail end")
 _TOKENS_AT_ONCE = {"cpu": 192, "cuda": 16384}  # Small groups of like length waste little padding.

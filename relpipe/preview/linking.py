@@ -10,8 +10,8 @@ import pyarrow as pa
 from relpipe.config import Config
 from relpipe.formats.records import Relation
 from relpipe.text.align import align
-from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.name_index import NameIndex
+from relpipe.text.type_signatures import ArgumentTypes
 
 _SHOWN = 15
 _NER_DOCUMENTS = 20  # The model is too slow for the whole sample.

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from relpipe.evaluation.explanation import Case
 from relpipe.metrics import headline
 from relpipe.models.attribution import Weighed
-from relpipe.training.explanation import Case
 
 _FOR, _AGAINST = "#e8710a", "#1a73e8"
 _COLUMNS, _MARGIN, _MAX_LINES = 100, 11, 6  # in characters of a fixed-width font

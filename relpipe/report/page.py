@@ -9,11 +9,11 @@ import numpy as np
 
 from relpipe.curation.selection import facts_with_evidence, pieces, require_scored
 from relpipe.facts import precisions
+from relpipe.facts.traits import Traits
 from relpipe.lake import history
 from relpipe.lake.query import query, records
 from relpipe.lake.tables import Lake
 from relpipe.metrics import headline
-from relpipe.metrics.traits import Traits
 from relpipe.report import charts
 from relpipe.report.funnel import funnel
 

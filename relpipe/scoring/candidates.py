@@ -7,10 +7,11 @@ from deltalake.exceptions import DeltaError
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import PAIR, instances
+from relpipe.bags.labelling import instances
 from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.facts.calibration import LEAST_SCORE
+from relpipe.lake.schemas import PAIR
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.scoring.executor_model import ExecutorModel

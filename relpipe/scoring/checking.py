@@ -10,8 +10,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from relpipe.bags.labelling import SPANS
-from relpipe.bags.traits import FACT
 from relpipe.checker import keeping
 from relpipe.checker.choosing import Checker
 from relpipe.checker.questions import Ask, Question, question
@@ -20,6 +18,7 @@ from relpipe.engines.shipping import Shipped
 from relpipe.errors import UserError
 from relpipe.facts import reading
 from relpipe.lake import registry
+from relpipe.lake.schemas import FACT, SPANS
 from relpipe.lake.spark_tables import SparkTables, read_parquet, spark_schema
 from relpipe.scoring.executor_model import claim_task_device
 

@@ -3,10 +3,11 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import SPANS, instances
-from relpipe.bags.traits import FACT, canonical
+from relpipe.bags.labelling import instances
 from relpipe.facts.reading import REFUSED
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
+from relpipe.kb.canonical import canonical
+from relpipe.lake.schemas import FACT, SPANS
 from relpipe.scoring.tally import KEY
 
 _NOISE = 1e-4  # Scores move by less than this when a pair is batched with others.

@@ -6,15 +6,15 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.echoes import independent_triples
-from relpipe.bags.labelling import PAIR
-from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
 from relpipe.config import Config
 from relpipe.facts.calibration import LEAST_SCORE
 from relpipe.facts.precisions import BANDS
 from relpipe.facts.standards import HEAVIEST
+from relpipe.facts.traits import Traits
+from relpipe.kb.canonical import both_ways, canonical, traits_of
+from relpipe.kb.echoes import independent_triples
+from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables, spark_schema
-from relpipe.metrics.traits import Traits
 
 _MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are more facts.
 RATED = ("outweighed_by", "log_odds", "probability")

@@ -3,20 +3,20 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.echoes import independent_triples
-from relpipe.bags.labelling import PAIR
-from relpipe.bags.traits import FACT, canonical, traits_of
 from relpipe.checker.choosing import Checker, given_phrases, phrases_for
 from relpipe.config import Config
 from relpipe.facts.argument_types import ROLES, Allowed
 from relpipe.facts.measuring import Measurement
 from relpipe.facts.standards import Standards
+from relpipe.kb.canonical import canonical, traits_of
+from relpipe.kb.echoes import independent_triples
 from relpipe.lake import history, registry
+from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables, read_parquet
 from relpipe.lake.store import fingerprint
 from relpipe.models.model import Card
-from relpipe.scoring import argument_types, judging
 from relpipe.scoring import facts as steps
+from relpipe.scoring import judging, type_filter
 from relpipe.scoring.checking import Reading
 from relpipe.scoring.thresholds import accept_anew, set_threshold
 
@@ -69,11 +69,11 @@ class _Judge:
         rows = steps.flagged(tables.read("candidates"), trained, PAIR, "seen_in_training")
         rows = judging.with_kb(canonical(rows, traits), tables.read("triples"), traits)
         rows = rows.join(self.verdicts.select(*FACT, "verdict"), FACT, "left")
-        rows = tables.keep(argument_types.with_entities(rows, tables.read("entities")))
+        rows = tables.keep(type_filter.with_entities(rows, tables.read("entities")))
 
-        self.types = argument_types.types_of(rows, tables.small_rows("relations"), traits)
+        self.types = type_filter.types_of(rows, tables.small_rows("relations"), traits)
         is_confirmed = F.expr("verdict IS TRUE")
-        rows = rows.filter(is_confirmed | ((rows.weight > 0) & argument_types.fits(self.types)))
+        rows = rows.filter(is_confirmed | ((rows.weight > 0) & type_filter.fits(self.types)))
         rows = steps.place_sentences(rows).drop("head_types", "tail_types")
         rows = rows.withColumn("is_listed", is_confirmed | (rows.score >= settings.min_score))
         if self.checker:

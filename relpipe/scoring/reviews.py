@@ -6,10 +6,11 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.echoes import independent_triples
-from relpipe.bags.traits import FACT, both_ways, canonical, traits_of
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.kb.canonical import both_ways, canonical, traits_of
+from relpipe.kb.echoes import independent_triples
+from relpipe.lake.schemas import FACT
 from relpipe.lake.spark_tables import SparkTables
 
 _COLUMNS = (

@@ -1,14 +1,14 @@
 """Build bags: corpus and KB ─► documents ─► sentences with mentions ─► bags ─► examples."""
 
-from relpipe.bags.corpus import update_corpus
 from relpipe.bags.examples import require_positive_bags, update_bags
-from relpipe.bags.importing import update_dataset
-from relpipe.bags.kb import update_kb
 from relpipe.config import Config
+from relpipe.corpus.updating import update_corpus
+from relpipe.kb.merging import update_kb
+from relpipe.labelled.importing import update_dataset
 from relpipe.lake.runs import Run, refusal_recorded
 from relpipe.lake.tables import Lake
+from relpipe.preview.requirements import check_training_inputs
 from relpipe.progress import SILENT, Progress
-from relpipe.stages.inputs import check_training_inputs
 from relpipe.stages.writing import writing
 
 

@@ -8,10 +8,10 @@ from relpipe.formats.files import File, find_files
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.records import Document, Entity, Instance, Marked, Triple
 from relpipe.preview.linking import preview_linking
+from relpipe.preview.requirements import check_scoring_inputs, check_training_inputs, is_marked
 from relpipe.preview.sample import Sample, take_sample
 from relpipe.preview.splits import preview_splits
 from relpipe.progress import SILENT, Progress
-from relpipe.stages.inputs import check_scoring_inputs, check_training_inputs, is_marked
 from relpipe.text.entities import merge_entities
 
 _TEXT_BYTES = 8 << 20

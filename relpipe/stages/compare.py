@@ -8,13 +8,13 @@ from typing import Any
 from relpipe.config import Config
 from relpipe.curation.protection import require_replaceable
 from relpipe.errors import UserError
+from relpipe.evaluation.disagreements import disagreements
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.metrics.intervals import interval
 from relpipe.progress import SILENT, Progress
 from relpipe.report.curves import draw_curves
 from relpipe.stages.evaluate import answers, describe_split, evaluations
-from relpipe.training.disagreements import disagreements
 
 
 def compare(

@@ -10,14 +10,14 @@ from relpipe.config import Config
 from relpipe.curation.files import replacing
 from relpipe.curation.protection import require_replaceable
 from relpipe.errors import UserError
+from relpipe.evaluation.answers import Answers
+from relpipe.evaluation.figures import Evaluation
+from relpipe.evaluation.held_out import HeldOut
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model, best_device
 from relpipe.progress import SILENT, Progress
-from relpipe.training.evaluation import Evaluation
 from relpipe.training.examples import Examples
-from relpipe.training.held_out import HeldOut
-from relpipe.training.sentence_evaluation import Answers
 
 
 def evaluate(

@@ -8,6 +8,7 @@ import numpy as np
 
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.evaluation.explanation import explain_bags, explain_sentences, sentence_case
 from relpipe.formats.semeval import untagged
 from relpipe.lake import registry
 from relpipe.lake.history import epochs_of
@@ -16,7 +17,6 @@ from relpipe.models.featuriser import MarkedText
 from relpipe.progress import SILENT, Progress
 from relpipe.report import explanations, pictures
 from relpipe.stages.evaluate import answers, evaluations
-from relpipe.training.explanation import explain_bags, explain_sentences, sentence_case
 
 
 def explain(

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from relpipe.bags.purging import forget_names, remove_documents
 from relpipe.config import Config
+from relpipe.corpus.purging import forget_names, remove_documents
 from relpipe.errors import UserError
 from relpipe.lake import upkeep
 from relpipe.lake.runs import Run

@@ -1,11 +1,11 @@
 """Carrying a change to the stored sentences or reviews through to the examples and the facts."""
 
 from relpipe.bags.examples import update_bags
-from relpipe.bags.importing import store_labelled
-from relpipe.bags.labelled import still_stored
-from relpipe.bags.labelling import PAIR
 from relpipe.config import DATASET_CORPUS, Config
+from relpipe.labelled.importing import store_labelled
+from relpipe.labelled.tables import still_stored
 from relpipe.lake import history, registry
+from relpipe.lake.schemas import PAIR
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.scoring.candidates import update_candidates
 from relpipe.scoring.publishing import update_facts

@@ -1,15 +1,15 @@
 """Score: sentences ─► coarse NA filter ─► fine classifier ─► checker ─► facts and evidence."""
 
-from relpipe.bags.corpus import update_corpus
 from relpipe.config import Config
+from relpipe.corpus.updating import update_corpus
+from relpipe.labelled.predictions import update_predictions
 from relpipe.lake import registry
 from relpipe.lake.runs import Run, refusal_recorded
 from relpipe.lake.tables import Lake
+from relpipe.preview.requirements import check_scoring_inputs, is_marked, require_model_fits_kb
 from relpipe.progress import SILENT, Progress
 from relpipe.scoring.candidates import update_candidates
-from relpipe.scoring.predictions import update_predictions
 from relpipe.scoring.publishing import update_facts
-from relpipe.stages.inputs import check_scoring_inputs, is_marked, require_model_fits_kb
 from relpipe.stages.writing import writing
 
 

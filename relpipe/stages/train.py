@@ -6,20 +6,20 @@ from typing import Any
 
 from relpipe.config import Config
 from relpipe.engines.ray import ray_session
+from relpipe.evaluation.promotion import contest
+from relpipe.facts.traits import Fact
 from relpipe.lake import locks, registry
 from relpipe.lake.runs import Run, recorded_run, refusal_recorded
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact
 from relpipe.models.model import Model, best_device
+from relpipe.preview.requirements import check_model
 from relpipe.progress import SILENT, Progress
-from relpipe.stages.inputs import check_model
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
-from relpipe.training.export import export_plan, training_name, untrained_model
 from relpipe.training.labels import reviewed_labels
 from relpipe.training.plan import Plan
-from relpipe.training.promotion import contest
+from relpipe.training.preparing import export_plan, training_name, untrained_model
 from relpipe.training.tutoring import Tutor
 
 

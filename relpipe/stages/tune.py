@@ -11,8 +11,8 @@ from relpipe.lake.runs import Run, recorded_run
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.models.presets import settings_of
+from relpipe.preview.requirements import check_model
 from relpipe.progress import SILENT, Progress
-from relpipe.stages.inputs import check_model
 from relpipe.training.examples import Examples
 
 

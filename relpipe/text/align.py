@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from relpipe.config import Bags
+from relpipe.config import BagSettings
 from relpipe.ragged import offsets_of, ranges
 from relpipe.text.linker import link
 from relpipe.text.mentions import Mentions
@@ -37,7 +37,7 @@ class _Sentences(NamedTuple):
 
 
 def align(
-    documents: pa.RecordBatch, index: NameIndex, limits: Bags, ner_model: str | None = None
+    documents: pa.RecordBatch, index: NameIndex, limits: BagSettings, ner_model: str | None = None
 ) -> tuple[np.ndarray, pa.Array]:
     """How many sentences each document has, and a list of its rows for the `sentences` table.
 
@@ -110,7 +110,7 @@ def clean(text: str) -> str:
 
 
 def _passages(
-    sentences: _Sentences, mentions: Mentions, places: Places, limits: Bags, span: int
+    sentences: _Sentences, mentions: Mentions, places: Places, limits: BagSettings, span: int
 ) -> tuple[np.ndarray, pa.Array]:
     """The runs of `span` sentences with a mention at each end: where each opens, and its row."""
     linked = np.unique(places.sentence)

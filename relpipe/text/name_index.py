@@ -14,10 +14,10 @@ from numba import njit
 from relpipe.config import Linker
 from relpipe.ragged import offsets_of, row_of_each_value
 from relpipe.text import hash_table
-from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.names import Name, idle_nouns, ignores_case, regions, usable_names
 from relpipe.text.tokens import DIGIT, LOWER, tokenise, word_hashes
+from relpipe.text.type_signatures import ArgumentTypes
 
 INDEX_VERSION = 2  # Raised when the same KB gives another index, so that lakes rebuild theirs.
 MAX_NAME_TOKENS = 24

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from relpipe.facts.traits import Fact, Traits
 from relpipe.lake.query import all_rows
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact, Traits
 from relpipe.models.batch import REFUTED, Bags
 from relpipe.text.negation import is_negated
 from relpipe.training.examples import Examples, marked_text

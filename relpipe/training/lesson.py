@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from relpipe.checker import wording
-from relpipe.checker.phrases import Case, Choice, choose_phrases
+from relpipe.checker.phrases import Choice, Probe, choose_phrases
 from relpipe.checker.questions import Ask
-from relpipe.metrics.traits import Fact
+from relpipe.facts.traits import Fact
 from relpipe.models.model import Model
 from relpipe.ragged import row_of_each_value
 from relpipe.training.examples import Examples, featurised, marked_text
@@ -107,7 +107,7 @@ class _Scouted:
         verdicts = zip(facts, ask(asked).tolist(), strict=True)
         return {fact: p >= _SURELY for fact, p in verdicts if not _HARDLY < p < _SURELY}
 
-    def _cases(self, column: int, rows: np.ndarray) -> list[Case]:
+    def _cases(self, column: int, rows: np.ndarray) -> list[Probe]:
         """From the sentences of positive bags, those most like the relation first.
 
         A false case is a true one turned round, or a sentence of another relation.
@@ -131,11 +131,11 @@ class _Scouted:
         )
         return list(filter(None, chain(*mixed)))
 
-    def _case(self, row: int, holds: bool, is_turned: bool = False) -> Case:
+    def _case(self, row: int, holds: bool, is_turned: bool = False) -> Probe:
         spans, pair = self.text.spans[row].tolist(), self.pairs[self.bag[row]]
         if is_turned:
             spans, pair = spans[2:] + spans[:2], pair[::-1]
-        return Case(self.text.texts[row], spans, [self.names.get(end) for end in pair], holds)
+        return Probe(self.text.texts[row], spans, [self.names.get(end) for end in pair], holds)
 
     def _weights(self, rows: np.ndarray) -> np.ndarray:
         """[rows, relations] how strongly each sentence alone states each relation."""

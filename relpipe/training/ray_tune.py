@@ -22,8 +22,8 @@ from relpipe.models.model import best_device
 from relpipe.models.presets import settings_of
 from relpipe.progress import Progress
 from relpipe.training.examples import Examples
-from relpipe.training.export import export_plan, untrained_model
 from relpipe.training.loop import fit
+from relpipe.training.preparing import export_plan, untrained_model
 
 
 class Trial(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from relpipe.models.inputs import Inputs, Targets, on_device
 from relpipe.models.kernels import kernels_for
 from relpipe.models.network import Network
+from relpipe.models.tensors import Inputs, Targets, on_device
 from relpipe.training import collectives
 from relpipe.training.batches import Batch, Room
 from relpipe.training.replay import Replayed

@@ -7,11 +7,11 @@ from relpipe.checker import keeping
 from relpipe.checker.choosing import Checker, given_phrases
 from relpipe.checker.memory import Remembering
 from relpipe.config import Config
+from relpipe.facts.traits import Fact
 from relpipe.lake import registry
 from relpipe.lake.query import all_rows, query
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.metrics.traits import Fact
 from relpipe.models.model import Card, Model, best_device
 from relpipe.progress import Progress
 from relpipe.training.examples import Examples

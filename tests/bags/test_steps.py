@@ -5,9 +5,9 @@ from support import name_index
 
 from relpipe.bags import labelling
 from relpipe.bags.dataset import reject_leaks
-from relpipe.bags.linking import link_documents, linked_sentences, misflagged, reflagged
-from relpipe.bags.splits import split_of_pair, unordered_pair
-from relpipe.config import Bags
+from relpipe.config import BagSettings
+from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
+from relpipe.kb.splits import split_of_pair, unordered_pair
 
 pytestmark = pytest.mark.spark
 
@@ -30,7 +30,7 @@ def sentences(spark, tmp_path_factory):
         [("c", str(i), None, text, None) for i, text in enumerate(texts)],
         "corpus string, doc_id string, title string, text string, mentions array<int>",
     )
-    linked = linked_sentences(link_documents(documents, index, Bags()))
+    linked = linked_sentences(link_documents(documents, index, BagSettings()))
     return reflagged(linked, misflagged(linked)).cache()
 
 
@@ -68,7 +68,7 @@ def test_a_bag_has_all_its_relations_and_its_reverse_has_none(bags):
 
 
 def test_examples_are_capped_and_point_at_their_entities(bags, sentences):
-    settings = Bags(max_sentences=1, valid_share=0, test_share=0)
+    settings = BagSettings(max_sentences=1, valid_share=0, test_share=0)
     sampled = labelling.sample_examples(labelling.assign_splits(bags, settings), settings, seed=0)
     examples = labelling.collect_examples(sampled, sentences, settings, seed=0)
     head = F.expr("substr(text, head_start + 1, head_end - head_start)")
@@ -81,7 +81,8 @@ def test_examples_are_capped_and_point_at_their_entities(bags, sentences):
 def test_examples_come_in_the_order_of_their_key(bags, sentences):
     sampled = bags.withColumns({"split": F.lit("train"), "n_examples": F.lit(1)})
     keys = [
-        r.shuffle_key for r in labelling.collect_examples(sampled, sentences, Bags(), 0).collect()
+        r.shuffle_key
+        for r in labelling.collect_examples(sampled, sentences, BagSettings(), 0).collect()
     ]
     assert len(keys) == 4
     assert keys == sorted(keys)
@@ -95,7 +96,9 @@ def test_na_is_sampled_and_bags_are_capped_in_training_only(spark):
         "50L n_sentences",
         "if(id % 2 = 0, 'train', 'test') split",
     )
-    counts = labelling.count_bags(labelling.sample_examples(bags, Bags(na_per_positive=5), seed=0))
+    counts = labelling.count_bags(
+        labelling.sample_examples(bags, BagSettings(na_per_positive=5), seed=0)
+    )
     assert counts["test"]["used"] == counts["test"]["instances"] == 100_000
     train = counts["train"]
     assert train["used"] == pytest.approx(16 * (50 + 250), rel=0.15)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import read
 
 from relpipe.checker import wording
-from relpipe.checker.phrases import Case, choose_phrases
+from relpipe.checker.phrases import Probe, choose_phrases
 from relpipe.checker.questions import question
 from relpipe.config import load_config
 from relpipe.errors import UserError
@@ -65,8 +65,8 @@ def test_the_phrase_that_tells_true_from_false_is_chosen_within_the_budget(budge
         return np.array([float(q.sentence == q.claim or "near" in q.claim) for q in questions])
 
     cases = [
-        Case("A has B.", [6, 7, 0, 1], [None] * 2, True),
-        Case("A has B.", [0, 1, 6, 7], [None] * 2, False),
+        Probe("A has B.", [6, 7, 0, 1], [None] * 2, True),
+        Probe("A has B.", [0, 1, 6, 7], [None] * 2, False),
     ]
     candidates = ["{head} has {tail}.", "{head} is near {tail}.", "{tail} has {head}."]
     assert choose_phrases({"r": candidates}, {"r": cases * 20}, ask, budget)["r"].phrase == chosen

@@ -3,7 +3,7 @@ from chat_server import chat_server
 
 from relpipe.checker import server as client
 from relpipe.checker.questions import Question
-from relpipe.config import Checker
+from relpipe.config import CheckerSettings
 from relpipe.errors import UserError
 
 ASKED = [
@@ -20,7 +20,7 @@ def server(monkeypatch):
 
 
 def ask(server, **settings):
-    return client.Server(Checker(url=server.url, **settings))(ASKED).tolist()
+    return client.Server(CheckerSettings(url=server.url, **settings))(ASKED).tolist()
 
 
 def test_a_verdict_is_the_odds_of_yes_against_no(server):
@@ -60,7 +60,7 @@ def test_one_of_several_models_must_be_named(server):
     server.models = ["small", "large"]
     with pytest.raises(UserError, match=r"name one in checker\.model"):
         ask(server)
-    assert client.Server(Checker(url=server.url, model="large")).model == "large"
+    assert client.Server(CheckerSettings(url=server.url, model="large")).model == "large"
 
 
 def test_a_server_that_is_down_is_named(server):

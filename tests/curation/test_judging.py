@@ -4,11 +4,11 @@ import shutil
 import pytest
 from support import of_one_text, sql
 
-from relpipe.bags.traits import canonical, traits_of
-from relpipe.config import Relation, load_config
+from relpipe.config import RelationSettings, load_config
 from relpipe.errors import UserError
 from relpipe.facts.extractor import Extractor
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
+from relpipe.kb.canonical import canonical, traits_of
 from relpipe.scoring.facts import place_sentences, rank_evidence
 from relpipe.scoring.judging import mark_conflicts, with_rivals
 from relpipe.stages.score import score
@@ -29,12 +29,12 @@ def test_traits_are_inferred_from_enough_triples_unless_declared(spark):
     triples = spark.createDataFrame(rows, FACT)
     assert traits_of(triples, {}) == (["spouse"], {}, ["spouse"])
     declared = {
-        "spouse": Relation(symmetric=False, single_valued=False),
-        "wrote": Relation(inverse="rare"),
+        "spouse": RelationSettings(symmetric=False, single_valued=False),
+        "wrote": RelationSettings(inverse="rare"),
     }
     assert traits_of(triples, declared) == ([], {"wrote": "rare"}, [])
     with pytest.raises(UserError, match="no relation spuose"):
-        traits_of(triples, {"spuose": Relation(symmetric=True)})
+        traits_of(triples, {"spuose": RelationSettings(symmetric=True)})
 
 
 def test_a_mirrored_fact_turns_round_with_its_spans(spark):

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from relpipe.facts.argument_types import allowed_types, fits
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
 from relpipe.models.batch import REFUTED
 from relpipe.models.network import completed
 from relpipe.models.presets import Settings

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from relpipe.models.aggregators import AGGREGATORS, SelectiveAttention
-from relpipe.models.inputs import Targets
 from relpipe.models.network import focal_loss
+from relpipe.models.tensors import Targets
 
 
 def test_selective_attention_follows_lin_et_al():

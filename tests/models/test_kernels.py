@@ -11,8 +11,8 @@ import torch
 from support import ROOT, VOCABULARY, random_instances, tiny_model
 
 from relpipe.models.batch import Instances
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import parts, reference
+from relpipe.models.tensors import Inputs
 from relpipe.ragged import offsets_of
 
 MAX_DISTANCE = 4

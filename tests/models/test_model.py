@@ -8,9 +8,9 @@ from support import random_bags, tiny_model
 from relpipe.errors import UserError
 from relpipe.models.batch import HIDDEN_HEAD, HIDDEN_TAIL, Instances
 from relpipe.models.featuriser import Featuriser, LexicalFeaturiser, MarkedText
-from relpipe.models.inputs import Inputs, Targets
 from relpipe.models.model import TURNED_AWAY, Model
 from relpipe.models.presets import PRESETS
+from relpipe.models.tensors import Inputs, Targets
 from relpipe.text.tokens import word_hashes
 
 

@@ -4,7 +4,7 @@ import torch
 from support import random_instances, tiny_model
 
 from relpipe.models.attribution import Weighed
-from relpipe.models.inputs import Inputs
+from relpipe.models.tensors import Inputs
 
 DIRECTED = ["R(e1,e2)", "R(e2,e1)", "S(e1,e2)", "S(e2,e1)"]
 

@@ -17,7 +17,7 @@ from relpipe.stages.extract import Extractor
 from relpipe.stages.purge import purge
 from relpipe.stages.score import score
 from relpipe.training.examples import Examples
-from relpipe.training.export import export_plan, untrained_model
+from relpipe.training.preparing import export_plan, untrained_model
 from relpipe.training.shard_reader import read_shard
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]

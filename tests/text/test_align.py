@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import aligned, documents, name_index
 
-from relpipe.config import Bags
+from relpipe.config import BagSettings
 from relpipe.errors import UserError
 from relpipe.formats.records import Mention
 from relpipe.text.align import align
@@ -73,7 +73,7 @@ def test_documents_do_not_affect_each_other_and_a_saved_index_links_alike(tmp_pa
     counts, together = align(
         documents(*({"text": text} for text in texts)),
         open_index(str(index.save(tmp_path))),
-        Bags(),
+        BagSettings(),
     )
     assert counts.tolist() == [0, 1, 3, 0, 1]
     assert together.to_pylist() == [aligned(text, index) for text in texts]
@@ -107,7 +107,10 @@ def test_a_window_pairs_entities_once_in_the_fewest_sentences_that_hold_them():
 
 def test_a_window_never_crosses_into_the_next_document():
     batch = documents({"text": "We saw Oslo."}, {"text": "We saw Bern."})
-    assert pairs(align(batch, name_index(CITIES), Bags(window=2))[1].flatten().to_pylist()) == set()
+    assert (
+        pairs(align(batch, name_index(CITIES), BagSettings(window=2))[1].flatten().to_pylist())
+        == set()
+    )
 
 
 def test_declared_types_prune_pairs_and_an_untyped_entity_fits_anywhere():

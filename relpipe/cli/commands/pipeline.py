@@ -33,14 +33,14 @@ def check(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     from relpipe.lake.runs import refusal_recorded
-    from relpipe.stages import inputs
+    from relpipe.preview import requirements
 
     config = config_of(options)
     # A slip in a later stage's settings should not wait for the earlier stages to finish.
     with refusal_recorded("build-bags", config):
-        inputs.check_training_inputs(config)
-        inputs.check_model(config)
-        inputs.check_scoring_inputs(config)
+        requirements.check_training_inputs(config)
+        requirements.check_model(config)
+        requirements.check_scoring_inputs(config)
     build_bags(options)
     train(options)
     score(options)

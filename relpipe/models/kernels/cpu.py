@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import cpu_gradients, cpu_pooling, cpu_sums
 from relpipe.models.kernels.parts import (
     ROW_MULTIPLE,
@@ -18,6 +17,7 @@ from relpipe.models.kernels.parts import (
     position_part,
     word_part,
 )
+from relpipe.models.tensors import Inputs
 
 
 def pooled_convolution(

@@ -6,10 +6,10 @@ import torch
 import triton
 from torch import Tensor
 
-from relpipe.models.inputs import Inputs
 from relpipe.models.kernels import triton_kernels
 from relpipe.models.kernels.parts import Parts, by_tap, pooled_shape, position_part, word_part
 from relpipe.models.kernels.reference import softmax_means
+from relpipe.models.tensors import Inputs
 
 __all__ = ["pool", "pooled_convolution", "softmax_means", "span_sums"]
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from relpipe.models.inputs import Inputs
+from relpipe.models.tensors import Inputs
 
 ROW_MULTIPLE = 64  # filters, so that a row is a whole number of `cpu_lanes`
 _TABLE_BYTES = {"cpu": 256 << 20, "cuda": 1 << 30}

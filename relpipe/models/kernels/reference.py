@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from relpipe.models.inputs import Inputs, ranges
+from relpipe.models.tensors import Inputs, ranges
 
 
 def pooled_convolution(

@@ -7,9 +7,9 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.traits import FACT
 from relpipe.facts.argument_types import ROLES, Allowed, allowed_types
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
+from relpipe.lake.schemas import FACT
 
 
 def with_entities(rows: DataFrame, entities: DataFrame) -> DataFrame:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import PAIR
-from relpipe.bags.storing import update_sentences
-from relpipe.bags.traits import FACT
 from relpipe.config import DATASET_CORPUS
+from relpipe.corpus.storing import update_sentences
 from relpipe.errors import UserError
+from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
 
 _DOCUMENT = ["corpus", "doc_id"]

@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, IntegerType, StructField, StructType
 
-from relpipe.config import Bags
+from relpipe.config import BagSettings
 from relpipe.engines.shipping import Shipped
 from relpipe.lake.spark_tables import spark_schema
 from relpipe.models.allocator import keep_freed_memory
@@ -21,7 +21,7 @@ _ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped", 
 
 
 def link_documents(
-    documents: DataFrame, index_file: Path, limits: Bags, ner: str | None = None
+    documents: DataFrame, index_file: Path, limits: BagSettings, ner: str | None = None
 ) -> DataFrame:
     """Replace `text` and `mentions` with `n_sentences` and the linked `sentences`."""
     index = Shipped(documents.sparkSession, index_file)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relpipe.evaluation.answers import Answers
+from relpipe.evaluation.figures import Evaluation
 from relpipe.models.attribution import Weighed, contributions, input_attention, sentence_weights
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
-from relpipe.training.evaluation import Evaluation
 from relpipe.training.examples import marked_text
-from relpipe.training.sentence_evaluation import Answers
 
 _CASES = 6
 _SENTENCES_PER_CASE = 4

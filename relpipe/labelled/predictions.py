@@ -8,14 +8,14 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.bags.dataset import reject_long
-from relpipe.bags.inputs import account, read_input, rejects, usable
-from relpipe.bags.labelled import with_ids
-from relpipe.bags.labelling import SPANS
-from relpipe.bags.storing import reject_purged
 from relpipe.config import DATASET_CORPUS, Config, Corpus
+from relpipe.corpus.ingesting import account, read_input, rejects, usable
+from relpipe.corpus.storing import reject_purged
 from relpipe.errors import UserError
 from relpipe.formats.files import find_files, stamps
 from relpipe.formats.records import Marked
+from relpipe.labelled.tables import with_ids
+from relpipe.lake.schemas import SPANS
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
 from relpipe.models.featuriser import MarkedText

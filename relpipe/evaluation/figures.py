@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from relpipe.evaluation.held_out import HeldOut, Truth
+from relpipe.evaluation.names_baseline import names_only, train_names_baseline
 from relpipe.metrics import baselines
 from relpipe.metrics.intervals import interval, resampled
 from relpipe.metrics.ranking import Ranking
 from relpipe.models.batch import Bags
 from relpipe.models.model import Model
-from relpipe.training.held_out import HeldOut, Truth
-from relpipe.training.names_baseline import names_only, train_names_baseline
 
 
 @dataclass

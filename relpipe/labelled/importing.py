@@ -5,17 +5,18 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags import labelled, labelling
+from relpipe.bags import labelling
 from relpipe.bags.dataset import dataset_names, dataset_sentences, pair_splits, read_dataset
 from relpipe.bags.examples import update_bags
-from relpipe.bags.inputs import rejects, require_no_sudden_loss
-from relpipe.bags.kb import store_entities, update_kb
-from relpipe.bags.traits import FACT
 from relpipe.config import DATASET_CORPUS, Config, Dataset
+from relpipe.corpus.ingesting import rejects, require_no_sudden_loss
 from relpipe.formats.files import find_files, stamps
+from relpipe.kb.merging import store_entities, update_kb
+from relpipe.labelled import tables as labelled
+from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
-from relpipe.text.argument_types import ArgumentTypes
+from relpipe.text.type_signatures import ArgumentTypes
 
 
 def update_dataset(tables: SparkTables, dataset: Dataset, config: Config, full: bool) -> None:
@@ -71,7 +72,7 @@ def _store_as_kb(tables: SparkTables, instances: DataFrame, config: Config, full
     tables.replace("triples", facts.select(FACT).distinct())
     tables.replace_small("relations", [])
     tables.memory.pop("kb", None)
-    edges = facts.filter("split = 'train'").select(labelling.PAIR).distinct()
+    edges = facts.filter("split = 'train'").select(PAIR).distinct()
     edges = edges.withColumn("is_wanted", F.lit(True))
     return store_entities(
         tables, dataset_names(instances), edges, ArgumentTypes.of([]), config, full

@@ -3,9 +3,10 @@
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.traits import FACT, both_ways
+from relpipe.facts.traits import Traits
+from relpipe.kb.canonical import both_ways
+from relpipe.lake.schemas import FACT
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.metrics.traits import Traits
 
 
 def with_echoes_marked(triples: DataFrame, tables: SparkTables) -> DataFrame:

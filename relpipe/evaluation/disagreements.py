@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from relpipe.training.evaluation import Evaluation
+from relpipe.evaluation.figures import Evaluation
 
 
 def disagreements(right: Evaluation, wrong: Evaluation, limit: int) -> list[dict[str, Any]]:

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.config import Relation
+from relpipe.config import RelationSettings
 from relpipe.errors import UserError
-from relpipe.metrics.traits import Traits
+from relpipe.facts.traits import Traits
+from relpipe.lake.schemas import FACT
 
-FACT = ["head_id", "relation", "tail_id"]
 _ENOUGH = {"symmetric": 20, "single_valued": 50}  # triples, or heads, to infer from
 _MIRRORED_SHARE = 0.6  # KBs are incomplete, but no one-way relation comes near this.
 _SINGLE_SHARE = 0.98
 
 
-def traits_of(triples: DataFrame, declared: Mapping[str, Relation]) -> Traits:
+def traits_of(triples: DataFrame, declared: Mapping[str, RelationSettings]) -> Traits:
     """What the config declares, and for the rest what the KB shows."""
     mirrors = triples.select(*FACT[::-1], F.lit(1)).toDF(*FACT, "mirrored")
     by_head = (
@@ -32,7 +32,7 @@ def traits_of(triples: DataFrame, declared: Mapping[str, Relation]) -> Traits:
         raise UserError(f"relations: the KB has no relation {unknown[0]} to extract")
     symmetric, single_valued = set(), set()
     for name, n, mirrored, heads, single in found:
-        given = declared.get(name, Relation())
+        given = declared.get(name, RelationSettings())
         seems_symmetric = n >= _ENOUGH["symmetric"] and mirrored >= _MIRRORED_SHARE * n
         seems_single = heads >= _ENOUGH["single_valued"] and single >= _SINGLE_SHARE * heads
         if seems_symmetric and name not in paired if given.symmetric is None else given.symmetric:

@@ -3,13 +3,13 @@
 from typing import Any
 
 from relpipe.errors import UserError
+from relpipe.evaluation.answers import Answers
+from relpipe.evaluation.held_out import HeldOut
 from relpipe.lake import registry
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Card, Model, best_device
 from relpipe.training.examples import Examples
-from relpipe.training.held_out import HeldOut
-from relpipe.training.sentence_evaluation import Answers
 from relpipe.training.validation import MIN_POSITIVES
 
 

@@ -10,22 +10,28 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.echoes import with_echoes_marked
-from relpipe.bags.inputs import account, read_input, reject, rejects, require_no_sudden_loss, usable
-from relpipe.bags.labelling import PAIR
-from relpipe.bags.splits import draw, split_of_pair
-from relpipe.bags.traits import FACT
 from relpipe.config import Config, Kb
+from relpipe.corpus.ingesting import (
+    account,
+    read_input,
+    reject,
+    rejects,
+    require_no_sudden_loss,
+    usable,
+)
 from relpipe.formats.batches import EXPECTED, SCHEMAS
 from relpipe.formats.files import stamps
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.records import Entity, Relation, Triple
+from relpipe.kb.echoes import with_echoes_marked
+from relpipe.kb.splits import draw, split_of_pair
+from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.lake.store import fingerprint
-from relpipe.text.argument_types import ArgumentTypes
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import INDEX_VERSION, NameIndex
 from relpipe.text.names import idle_nouns
+from relpipe.text.type_signatures import ArgumentTypes
 
 _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a larger KB.
 

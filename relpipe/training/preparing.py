@@ -7,11 +7,11 @@ import torch
 
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.facts.traits import Fact
 from relpipe.formats.files import find_files, stamps
 from relpipe.lake import registry
 from relpipe.lake.store import Store, fingerprint
 from relpipe.metrics.directions import are_directed, mirrored
-from relpipe.metrics.traits import Fact
 from relpipe.models.batch import Bags, concatenate
 from relpipe.models.featuriser import Featuriser
 from relpipe.models.model import FORMAT_VERSION, Card, Model

@@ -4,10 +4,10 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from relpipe.bags.dataset import doc_id, mention
-from relpipe.bags.labelling import PAIR, SPANS
-from relpipe.bags.linking import identified
-from relpipe.bags.traits import swapped
 from relpipe.config import DATASET_CORPUS
+from relpipe.corpus.linking import identified
+from relpipe.kb.canonical import swapped
+from relpipe.lake.schemas import PAIR, SPANS
 from relpipe.metrics.directions import BACKWARD, FORWARD
 
 

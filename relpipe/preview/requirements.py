@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 from relpipe.config import Config, Corpus
 from relpipe.errors import UserError
+from relpipe.evaluation.promotion import lost_relations
 from relpipe.formats.files import find_files
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.readers import holds_marked_sentences, named_format
@@ -13,7 +14,6 @@ from relpipe.lake.tables import Lake
 from relpipe.models.model import Card
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
 from relpipe.text.ner import recogniser
-from relpipe.training.promotion import lost_relations
 
 
 def check_training_inputs(config: Config) -> None:

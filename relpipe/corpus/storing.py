@@ -3,8 +3,8 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.inputs import reject
-from relpipe.bags.linking import can_pair, misflagged, reflagged
+from relpipe.corpus.ingesting import reject
+from relpipe.corpus.linking import can_pair, misflagged, reflagged
 from relpipe.formats.batches import EXPECTED
 from relpipe.lake.spark_tables import SparkTables, conformed
 

@@ -6,7 +6,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.inputs import (
+from relpipe.config import Config, Corpus
+from relpipe.corpus.ingesting import (
     IF_MEANT,
     REPEATS,
     account,
@@ -15,9 +16,8 @@ from relpipe.bags.inputs import (
     rejects,
     usable,
 )
-from relpipe.bags.linking import link_documents, linked_sentences
-from relpipe.bags.storing import reject_purged, update_sentences
-from relpipe.config import Config, Corpus
+from relpipe.corpus.linking import link_documents, linked_sentences
+from relpipe.corpus.storing import reject_purged, update_sentences
 from relpipe.errors import UserError
 from relpipe.formats.files import File, find_files
 from relpipe.formats.records import Document

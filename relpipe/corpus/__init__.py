@@ -1,0 +1,1 @@
+"""The Spark steps that read, link, store and purge text."""

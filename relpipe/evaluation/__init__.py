@@ -1,0 +1,1 @@
+"""Held-out figures, explanations, and the choice between two models."""

@@ -1,0 +1,1 @@
+"""The Spark steps that read the KB and build its name index."""

@@ -1,0 +1,1 @@
+"""What differs when a model learns from labelled sentences instead of bags."""
