@@ -1,7 +1,8 @@
-"""From a bag's sentence vectors to its relation scores, in three steps: statistics, merge, finish.
+"""Aggregators turn a bag's sentence vectors into relation scores.
 
-Merging is associative, and its result can be merged again. So a bag's sentences can be scored
-anywhere and in any order, and only a few numbers for each have to meet.
+Each has three steps: `statistics` per sentence, `merge` per bag, and `finish`. Merging is
+associative, so a bag's sentences can be scored on any executor and in any order, and only a few
+numbers per sentence need to be shuffled.
 """
 
 from typing import NamedTuple
@@ -16,22 +17,22 @@ from relpipe.models.tensors import Targets
 
 
 class Statistics(NamedTuple):
-    """A row per instance, or per set of instances that has been merged."""
+    """Partial results, with one row per instance or per merged group of instances."""
 
     attention: Tensor  # [rows, queries] log of the unnormalised weight
-    values: Tensor  # [rows, queries or 1, outputs] what the weights average
+    values: Tensor  # [rows, queries or 1, outputs] the values to average
 
     def packed(self) -> Tensor:
         return torch.cat([self.attention, self.values.flatten(1)], dim=1)
 
 
 def merge(rows: Statistics, offsets: Tensor) -> Statistics:
-    """Softmax-weighted means over the stretches of rows that `offsets` marks."""
+    """Merge each group of rows, delimited by `offsets`, into its softmax-weighted mean."""
     return Statistics(*kernels_for(offsets.device).softmax_means(*rows, offsets))
 
 
 def _cross_entropy(log_probabilities: Tensor, labels: Tensor) -> Tensor:
-    """A pair with two labels is two examples. Class 0 is NA."""
+    """Cross-entropy summed over each bag's labels. Class 0 is NA."""
     holds = labels >= 0.5
     return -(log_probabilities * torch.cat([~holds.any(1, keepdim=True), holds], dim=1)).sum(1)
 
@@ -47,11 +48,11 @@ class Aggregator(nn.Module):
         return merge(rows, offsets)
 
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
-        """Probabilities, [bags, relations]. NA has no column."""
+        """Return probabilities, [bags, relations]. NA has no column."""
         raise NotImplementedError
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        """[bags]."""
+        """Return the loss of each bag, [bags]."""
         raise NotImplementedError
 
     def unpack(self, packed: Tensor) -> Statistics:
@@ -60,7 +61,7 @@ class Aggregator(nn.Module):
 
 
 class Mean(Aggregator):
-    """Every sentence counts alike, before a softmax over NA and the relations."""
+    """The unweighted mean of the sentences, then a softmax over NA and the relations."""
 
     def __init__(self, dim: int, n_relations: int) -> None:
         super().__init__()
@@ -79,7 +80,7 @@ class Mean(Aggregator):
 
 
 class SelectiveAttention(Aggregator):
-    """Lin et al. 2016: each class weighs the sentences with its own query."""
+    """Lin et al. 2016: each class attends over the sentences with its own query vector."""
 
     def __init__(self, dim: int, n_relations: int) -> None:
         super().__init__()
@@ -88,7 +89,7 @@ class SelectiveAttention(Aggregator):
         self.diagonal = nn.Parameter(torch.ones(dim))
 
     def statistics(self, encoded: Tensor) -> Statistics:
-        weight = self.classifier.weight  # Its rows are also the queries.
+        weight = self.classifier.weight  # Its rows also serve as the attention queries.
         attention, logits = F.linear(encoded, torch.cat([weight * self.diagonal, weight])).chunk(
             2, 1
         )
@@ -101,12 +102,12 @@ class SelectiveAttention(Aggregator):
         return _cross_entropy(self._from_own_queries(merge(rows, targets.offsets)), targets.labels)
 
     def _from_own_queries(self, bags: Statistics) -> Tensor:
-        """Each class keeps the log-probability from its own query, so scoring needs no label."""
+        """Return each class's log-probability under its own query, which needs no label."""
         return bags.values.log_softmax(2).expand(-1, self.queries, -1).diagonal(dim1=1, dim2=2)
 
 
 class BestSentence(Aggregator):
-    """Zeng et al. 2015: for each class, the bag is its most confident sentence."""
+    """Zeng et al. 2015: for each class, a bag gets the score of its best sentence."""
 
     def __init__(self, dim: int, n_relations: int) -> None:
         super().__init__()
@@ -136,7 +137,7 @@ class AtLeastOne(BestSentence):
 
 
 class TwoLevel(AtLeastOne):
-    """Surdeanu et al. 2012: a classifier per relation decides from all that the sentences state."""
+    """Surdeanu et al. 2012: a second classifier reads the best sentence score of every relation."""
 
     def __init__(self, dim: int, n_relations: int) -> None:
         super().__init__(dim, n_relations)
@@ -158,14 +159,14 @@ class TwoLevel(AtLeastOne):
 
 
 class SigmoidAttention(Aggregator):
-    """Each relation weighs the sentences and decides for itself, so a pair can hold several."""
+    """A separate attention and sigmoid per relation, so a pair can hold several relations."""
 
     def __init__(self, dim: int, n_relations: int, uses_bag_size: bool = True) -> None:
         super().__init__()
         self.queries, self.outputs = n_relations, 1
         self.project = nn.Linear(dim, 2 * n_relations)
         self.per_log_size = nn.Parameter(torch.zeros(n_relations)) if uses_bag_size else None
-        # Most relations are rare, and the first steps would go on learning only that.
+        # Start with a low bias, or the first steps are spent learning that relations are rare.
         nn.init.constant_(self.project.bias, -torch.tensor(float(n_relations)).log().item())
 
     def statistics(self, encoded: Tensor) -> Statistics:

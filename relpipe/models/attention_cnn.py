@@ -20,11 +20,11 @@ _TOKENS_AT_ONCE = {"cpu": 400, "cuda": 65536}
 
 
 class Padded(NamedTuple):
-    """Some sentences of like length."""
+    """Sentences of similar length, padded to the same length."""
 
     tokens: Tensor  # [instances, tokens]
     distance: Tensor  # [instances, tokens, 2] to each entity
-    is_word: Tensor  # [instances, tokens, 1] and no padding
+    is_word: Tensor  # [instances, tokens, 1] false for padding
 
     @classmethod
     def of(cls, inputs: Inputs, length: int) -> Padded:
@@ -65,12 +65,16 @@ class AttentionCnn(Convolving):
         return torch.cat(pooled)[restore]
 
     def filters(self) -> Tensor:
-        """[copies * filters, window, inputs]. With `join` there is a copy for each entity."""
+        """Return [copies * filters, window, inputs]. `join` has one copy per entity."""
         weight = self.convolution.weight.unflatten(1, (self.copies, self.settings.window, -1))
         return weight.transpose(0, 1).flatten(0, 1)
 
     def convolver(self, inputs: Inputs, positions: Tensor) -> Callable[[Padded], Tensor]:
-        """Each distinct word and distance is multiplied once. An output then sums a few rows."""
+        """Return a function that convolves a padded batch.
+
+        Each distinct word and distance is multiplied by the filters once, here. The function then
+        only sums rows of those products.
+        """
         used, n_distances = inputs.tokens.unique(), positions.shape[1]
         if found := self.looked_up(inputs._replace(tokens=used), positions):
             parts, rows = found
@@ -93,7 +97,7 @@ class AttentionCnn(Convolving):
         return convolve
 
     def input_attention(self, inputs: Inputs, some: Tensor) -> Tensor:
-        """[instances, tokens, 2]: each entity's weights over the tokens."""
+        """Return each entity's attention over the tokens, [instances, tokens, 2]."""
         return self._attend(inputs.vectors, _padded(inputs, some))
 
     def _attend(self, vectors: Tensor, padded: Padded) -> Tensor:
@@ -103,7 +107,7 @@ class AttentionCnn(Convolving):
         return scores.masked_fill(~padded.is_word, -torch.inf).softmax(1)
 
     def _attended(self, outputs: Tensor, vectors: Tensor, padded: Padded) -> Tensor:
-        """The convolution is linear, so weighing its outputs is weighing its windows."""
+        """Apply input attention. The convolution is linear, so its outputs can be weighted."""
         settings, bias = self.settings, self.convolution.bias
         if settings.input_attention == "none":
             return outputs + bias
@@ -118,15 +122,18 @@ class AttentionCnn(Convolving):
         return bias.addcmul(outputs, (head + sign * tail) / 2)
 
     def _pool(self, outputs: Tensor, is_word: Tensor, queries: Tensor | None) -> Tensor:
-        if queries is None:  # tanh only rises, so it can wait for the maximum.
+        if queries is None:  # tanh is monotonic, so it can come after the maximum.
             return outputs.masked_fill(~is_word, -torch.inf).amax(1).tanh()
-        outputs = (2 * outputs).sigmoid().mul(2).sub_(1)  # tanh, in a third of its time on a CPU
+        outputs = (2 * outputs).sigmoid().mul(2).sub_(1)  # tanh, three times as fast on a CPU
         attention = (outputs @ queries.T).masked_fill(~is_word, -torch.inf).softmax(1)
         return (attention.mT @ outputs).amax(1)
 
 
 def _window_sums(part: Tensor, rows: Tensor, is_word: Tensor) -> Tensor:
-    """`part` is [rows, window, filters], and `rows` [instances, tokens, a few] point into it."""
+    """Sum the rows of `part` over each window of tokens, skipping padding.
+
+    `part` is [rows, window, filters]. `rows` is [instances, tokens, rows per token] and indexes it.
+    """
     window = part.shape[1]
     numbers, counted = (
         F.pad(each, (0, 0, window // 2, (window - 1) // 2)).unfold(1, window, 1).flatten(0, 1)

@@ -1,4 +1,4 @@
-"""Which words, and which of a bag's sentences, a model's score rests on."""
+"""Attribute a model's score to words, and to the sentences of a bag."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Weighed(NamedTuple):
     weights: np.ndarray  # [words]
 
     def best_trigram(self) -> tuple[str, float]:
-        """The three neighbours that weigh most. An entity counts as one word, e1 or e2."""
+        """Return the heaviest trigram and its weight. An entity is one word, e1 or e2."""
         opens = np.flatnonzero((self.roles == 0) | (np.diff(self.roles, prepend=0) != 0))
         sums = np.convolve(np.add.reduceat(self.weights, opens), np.ones(3), "valid")
         first = int(sums.argmax()) if len(opens) > 3 else 0
@@ -34,9 +34,9 @@ class Weighed(NamedTuple):
 
 
 def contributions(model: Model, text: MarkedText, relations: np.ndarray) -> list[Weighed]:
-    """What each word adds to the log-odds of each sentence's relation: gradient times input.
+    """Return what each word adds to the log-odds of its sentence's relation: gradient times input.
 
-    Max-pooling passes a gradient only to the windows that won, so in a CNN these are the winners.
+    In a CNN, max-pooling passes a gradient only to the windows that gave a maximum.
     """
     inputs = _unshared_inputs(model, text)
     rows = model.network.statistics("fine", inputs)
@@ -49,7 +49,7 @@ def contributions(model: Model, text: MarkedText, relations: np.ndarray) -> list
 
 
 def input_attention(model: Model, text: MarkedText) -> list[Weighed] | None:
-    """The mean of the two entities' attention over the words, if the model has any."""
+    """Return the two entities' mean attention over the words, or None if the model has none."""
     encoder = dict(model.network.fine_encoder.items()).get("text")
     if not isinstance(encoder, AttentionCnn) or encoder.settings.input_attention == "none":
         return None
@@ -61,7 +61,7 @@ def input_attention(model: Model, text: MarkedText) -> list[Weighed] | None:
 
 @torch.inference_mode()
 def sentence_weights(model: Model, text: MarkedText, relation: int) -> np.ndarray:
-    """The share of one bag's score for `relation` that each of its sentences decides."""
+    """Return each sentence's share of one bag's score for `relation`."""
     rows = model.statistics("fine", model.featuriser(text))
     from_end = relation - len(model.card.relations)  # Some aggregators put NA first.
     match rows.attention.shape[1]:
@@ -73,7 +73,7 @@ def sentence_weights(model: Model, text: MarkedText, relation: int) -> np.ndarra
 
 
 def _unshared_inputs(model: Model, text: MarkedText) -> Inputs:
-    """Every token has a vector of its own, and so a gradient of its own."""
+    """Return inputs in which every token has its own vector, and so its own gradient."""
     if model.card.settings.tokens == "lexical":
         raise UserError(f"{model.card.preset} reads features, not words, so it cannot be explained")
     instances = model.featuriser(text)

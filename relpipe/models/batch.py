@@ -11,29 +11,29 @@ from relpipe.ragged import offsets_of, row_of_each_value, take_rows
 
 UNKNOWN, HIDDEN_HEAD, HIDDEN_TAIL = RESERVED_TOKENS = range(3)
 REFUTED = 1 / 255
-"""The label of a fact that is known to be false: the least above 0 that a shard can hold."""
+"""The label of a fact known to be false: the smallest nonzero label that a shard can store."""
 
 
 class Instances(NamedTuple):
-    """Sentences, and the ordered pairs in them. A sentence is held once however many it has."""
+    """Sentences and their ordered entity pairs. All the pairs of a sentence share its tokens."""
 
     tokens: np.ndarray  # [tokens]
     offsets: np.ndarray  # [sentences + 1] into tokens
-    sentence: np.ndarray  # [instances] ascending
+    sentence: np.ndarray  # [instances] index of the instance's sentence, ascending
     spans: np.ndarray  # [instances, 4] head start and end, tail start and end, in the sentence
 
     def take(self, instances: np.ndarray) -> "Instances":
-        """These instances, each with a copy of its sentence."""
+        """Select instances. Each gets its own copy of its sentence."""
         tokens, offsets = _copy_rows(self.tokens, self.offsets, self.sentence[instances])
         return Instances(tokens, offsets, np.arange(len(instances)), self.spans[instances])
 
     def renumbered(self, n_words: int) -> tuple[np.ndarray, "Instances"]:
-        """The distinct tokens, and these instances with each token's place among those."""
+        """Return the distinct tokens, and the instances with tokens as indices into those."""
         distinct, tokens = _renumber(self.tokens, n_words)
         return distinct, self._replace(tokens=tokens)
 
     def parts(self, n_tokens: int) -> Iterator["Instances"]:
-        """Runs of instances with about `n_tokens` tokens among them. Sentences stay shared."""
+        """Split into chunks of about `n_tokens` tokens. A sentence counts once per instance."""
         so_far = np.cumsum(np.diff(self.offsets)[self.sentence])
         bounds = np.flatnonzero(np.diff(so_far // n_tokens, prepend=-1, append=-1))
         for first, stop in pairwise(bounds):
@@ -53,7 +53,7 @@ class Instances(NamedTuple):
 class Bags(NamedTuple):
     instances: Instances
     offsets: np.ndarray  # [bags + 1] into instances
-    labels: np.ndarray  # [bags, relations] 0 where the KB is silent; teachers give fractions
+    labels: np.ndarray  # [bags, relations] 0 if not in the KB; a teacher model gives fractions
     n_sentences: np.ndarray  # [bags] before any cap
 
     def take(self, bags: np.ndarray) -> "Bags":
@@ -63,7 +63,7 @@ class Bags(NamedTuple):
         )
 
     def take_sentences(self, limit: int, random: np.random.Generator) -> "Bags":
-        """At most `limit` sentences of each bag, drawn at random."""
+        """Sample at most `limit` sentences from each bag."""
         sizes = np.diff(self.offsets)
         bag = row_of_each_value(self.offsets)
         shuffled = np.lexsort((random.random(len(bag)), bag))

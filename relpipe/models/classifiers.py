@@ -1,4 +1,4 @@
-"""From a sentence's vector to its one label. In a corpus, a pair is its most confident sentence."""
+"""Classifiers that give a sentence one label. In a corpus, a pair scores as its best sentence."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from relpipe.models.tensors import Targets
 if TYPE_CHECKING:
     from relpipe.models.presets import Settings
 
-_SHARPNESS = 10  # Distances between unit vectors are too close together to read as logits.
+_SHARPNESS = 10  # Scales distances between unit vectors, which are too close to use as logits.
 
 
 class Softmax(BestSentence):
-    """Cross-entropy, against a teacher's probabilities as well as against one label."""
+    """A softmax classifier with cross-entropy loss. It also accepts a teacher's soft labels."""
 
     def __init__(self, dim: int, n_relations: int, settings: Settings) -> None:
         super().__init__(dim, n_relations)
@@ -37,7 +37,7 @@ class Softmax(BestSentence):
 
 
 class Margin(Softmax):
-    """Wang et al. 2016: the nearest class embedding wins, and is pushed away from its rival."""
+    """Wang et al. 2016: predict the nearest class embedding, and train with a margin loss."""
 
     def __init__(self, dim: int, n_relations: int, settings: Settings) -> None:
         super().__init__(dim, n_relations, settings)
@@ -52,14 +52,14 @@ class Margin(Softmax):
         return Statistics(encoded[:, :0], (_SHARPNESS * nearness).log_softmax(1)[:, None])
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        nearness = rows.values[:, 0] / _SHARPNESS  # but for a constant, which the margin cancels
+        nearness = rows.values[:, 0] / _SHARPNESS  # up to a constant, which cancels below
         label = _with_na(targets.labels).argmax(1, keepdim=True)
         if self.settings.rival == "nearest":
             rival = nearness.scatter(1, label, -torch.inf).amax(1)
         else:
             rival = nearness.scatter(1, label, torch.inf).amin(1)
         losses = 1 + rival - nearness.gather(1, label)[:, 0]
-        # Distances are bounded, but inner products would grow for ever.
+        # Distances are bounded, but inner products need the hinge or they grow without limit.
         return losses if self.settings.similarity == "distance" else losses.relu()
 
 

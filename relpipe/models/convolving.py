@@ -1,4 +1,4 @@
-"""An encoder with a convolution. While it scores, it keeps each word's products in a table."""
+"""Base class of convolutional encoders. At inference it caches word-by-filter products."""
 
 from typing import Self
 
@@ -14,11 +14,14 @@ class Convolving(nn.Module):
     _tables: Tables | None = None
 
     def filters(self) -> Tensor:
-        """[filters, window, inputs]."""
+        """Return the convolution's weights, [filters, window, inputs]."""
         raise NotImplementedError
 
     def looked_up(self, inputs: Inputs, positions: Tensor) -> tuple[Parts, Inputs] | None:
-        """None wherever a gradient may be wanted, and on the reference path."""
+        """Return the cached products and the inputs renumbered to index them.
+
+        Return None if gradients may be needed, or if the reference kernels are in use.
+        """
         is_scoring = torch.is_inference_mode_enabled() and not self.training
         if not is_scoring or kernels_for(positions.device) is reference:
             return None

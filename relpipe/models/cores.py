@@ -1,4 +1,4 @@
-"""Scoring with a batch on each core. Splitting each operation would leave the rest to one core."""
+"""Score one batch per core. Torch's own threading would leave the work between ops on one core."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -6,7 +6,7 @@ import torch
 
 from relpipe.threads import Item, Result, mapped
 
-_MAX_THREADS = 8  # More would only wait for Python's lock.
+_MAX_THREADS = 8  # More would only wait for the GIL.
 
 
 def across_cores(function: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:

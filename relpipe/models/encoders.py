@@ -28,7 +28,7 @@ class FilterBank(nn.Module):
 
 
 class PooledCnn(Convolving):
-    """Banks of filters, each max-pooled in the pieces that some entities cut the sentence into."""
+    """Filter banks with piecewise max-pooling: the sentence is cut into pieces at the entities."""
 
     def __init__(self, settings: Settings, **banks: FilterBank) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class PooledCnn(Convolving):
         self.banks, self.window = list(banks.values()), settings.window
 
     def entity_ends(self, spans: Tensor) -> Tensor:
-        """[instances, banks, pieces - 1], ascending."""
+        """Return the token positions to cut at, [instances, banks, pieces - 1], ascending."""
         raise NotImplementedError
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
@@ -68,7 +68,7 @@ class Piecewise(PooledCnn):
 
 
 class HeadTail(PooledCnn):
-    """SHTCNN: a bank for each entity, pooled up to it and after it."""
+    """SHTCNN: one bank per entity, pooled separately up to that entity and after it."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, head_bank=FilterBank(settings), tail_bank=FilterBank(settings))
@@ -91,7 +91,7 @@ class Sum(nn.Module):
 
 
 class NameEncoder(nn.Module):
-    """Features of the two names, from which the model learns what types they are."""
+    """Features of the two entity names, from which the model learns the entities' types."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -110,7 +110,7 @@ ENCODERS = {"head-tail": HeadTail, "piecewise": Piecewise, "sum": Sum}
 
 
 class Encoder(nn.ModuleDict):
-    """The parts that the settings ask for, with their vectors joined."""
+    """The encoders that the settings select, with their outputs concatenated."""
 
     def __init__(self, settings: Settings, class_vectors: Callable[[], Tensor]) -> None:
         parts: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""From text and character spans to token numbers, the same way for training and for scoring."""
+"""Turn text and character spans into token ids, in the same way for training and scoring."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -20,10 +20,10 @@ class MarkedText(NamedTuple):
 
 
 class Featuriser:
-    """A token is a lower-cased word. Subclasses cut the text in other ways."""
+    """A token is a lower-cased word. Subclasses tokenise in other ways."""
 
     def __init__(self, vocabulary: Sequence[int] | np.ndarray = RESERVED_TOKENS) -> None:
-        self.vocabulary = np.asarray(vocabulary, np.int64)  # [rows of the word table] keys
+        self.vocabulary = np.asarray(vocabulary, np.int64)  # [word table rows] token keys
         self._slots = hash_table.build(self.vocabulary)
 
     def __call__(self, text: MarkedText, hide_names: bool = False) -> Instances:
@@ -31,11 +31,11 @@ class Featuriser:
         return keyed._replace(tokens=np.maximum(self.rows(keyed.tokens), UNKNOWN))
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's row in the word table, or -1."""
+        """Return each key's row in the word table, or -1 if the key is unknown."""
         return hash_table.find_all(self._slots, keys)
 
     def keys(self, text: MarkedText, hide_names: bool = False) -> Instances:
-        """Instances whose tokens are 64-bit keys, which do not depend on the vocabulary."""
+        """Return instances whose tokens are 64-bit keys, independent of the vocabulary."""
         tokens = self.cut(text.texts)
         spans = text.spans + tokens.text_starts[text.sentence, None]
         last_token = tokens.offsets[text.sentence + 1, None] - 1
@@ -51,7 +51,7 @@ class Featuriser:
         return tokenise(texts)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """What the constructor needs to make this featuriser again."""
+        """Return the constructor's arguments, to be saved with the model."""
         return {"vocabulary": self.vocabulary}
 
 
@@ -63,7 +63,7 @@ class LexicalFeaturiser(Featuriser):
 
 
 class SubwordFeaturiser(Featuriser):
-    """A token is a piece of a word, as a Hugging Face tokenizer cuts it."""
+    """A token is a subword from a Hugging Face tokenizer."""
 
     def __init__(self, vocabulary: np.ndarray, tokenizer: np.ndarray) -> None:
         from tokenizers import Tokenizer  # slow to import
@@ -73,10 +73,10 @@ class SubwordFeaturiser(Featuriser):
         self._tokenizer = Tokenizer.from_buffer(tokenizer.tobytes())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a corpus is only text.
+        self._tokenizer.encode_special_tokens = True  # Treat "[SEP]" in a corpus as plain text.
 
     def cut(self, texts: Sequence[str]) -> Tokens:
-        # The full stop gives even a text of characters that the tokenizer drops one token.
+        # The full stop ensures one token even if the tokenizer drops every other character.
         encodings = self._tokenizer.encode_batch(
             [f"{text} ." for text in texts], add_special_tokens=False
         )

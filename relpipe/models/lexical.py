@@ -11,7 +11,7 @@ _PHRASE, _DISTANCE, _BETWEEN, _BIGRAM, _BEFORE, _AFTER = range(6)
 
 
 def lexical_features(words: Instances) -> Instances:
-    """Each instance becomes a sentence of its own, whose tokens are its features' keys."""
+    """Return instances whose tokens are feature hashes, with one sentence per instance."""
     features, offsets = _features(*words)
     return Instances(features, offsets, np.arange(len(words.spans)), np.zeros_like(words.spans))
 
@@ -27,7 +27,7 @@ def _features(
         head_first = spans[i, 0] <= spans[i, 2]
         start, end = min(spans[i, 0], spans[i, 2]), max(spans[i, 1], spans[i, 3])
         between = words[min(spans[i, 1], spans[i, 3]) : max(spans[i, 0], spans[i, 2])]
-        order = 100 if head_first else 200  # Every feature is joined with it.
+        order = 100 if head_first else 200  # Hashed into every feature.
 
         features.append(chain(chain(order, _DISTANCE), int(2 * np.log2(1 + len(between)))))
         phrase = chain(order, _PHRASE)

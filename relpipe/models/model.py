@@ -27,9 +27,9 @@ CARD_FILE = "model.json"
 _FEATURISER = "featuriser."
 _TOKENS_AT_ONCE = {"cpu": 1 << 16, "cuda": 1 << 19}  # counted per instance
 
-_CLEARLY = 2  # times as likely
+_CLEARLY = 2  # A sentence is not evidence if the reversed pair scores this many times higher.
 SPARE_SENTENCES = 2
-"""Kept for each fact beyond its evidence, as their order changes once names are hidden."""
+"""Extra sentences kept per fact, because rescoring with names hidden can reorder the best ones."""
 
 TURNED_AWAY = -1.0
 """The score of a pair that the gate stopped, which leaves it out of every ranking."""
@@ -40,7 +40,7 @@ def best_device() -> torch.device:
 
 
 class KeptChecker(BaseModel):
-    """An entailment model whose files lie beside the lake's models."""
+    """The entailment model stored in the lake beside the trained models."""
 
     source: str
     digest: str
@@ -48,7 +48,7 @@ class KeptChecker(BaseModel):
 
 
 class Card(BaseModel):
-    """Everything about a model but its arrays."""
+    """A model's metadata: everything except its tensors."""
 
     format_version: int = FORMAT_VERSION
     model_id: str
@@ -56,13 +56,13 @@ class Card(BaseModel):
     settings: Settings
     relations: list[str]
     na_label: str = "NA"
-    name_index: str  # the file in the lake's `indexes` that linked its examples
+    name_index: str  # the file in the lake's `indexes` that linked the training examples
     examples_version: int
     gate_threshold: float = 0
     validation: dict[str, Any] = {}
     checker: KeptChecker | None = None
     phrases: dict[str, str] = {}  # by relation
-    negative_relations: list[str] = []  # those that sentences state with a "not"
+    negative_relations: list[str] = []  # relations whose sentences are often negated
 
     @property
     def classes(self) -> list[str]:
@@ -70,12 +70,12 @@ class Card(BaseModel):
 
     @property
     def is_directed(self) -> bool:
-        """Whether its labels say which way a relation runs between the first and second entity."""
+        """Whether the labels include a direction, as `Cause-Effect(e2,e1)` does."""
         return self.settings.kind == "sentences" and are_directed(self.relations)
 
     @property
     def fact_relations(self) -> dict[int, str]:
-        """The columns of scores that give facts. A backward label is the reverse pair's fact."""
+        """Map score columns to relations. Backward labels are left to the reversed pair."""
         return {
             column: undirected(label) if self.is_directed else label
             for column, label in enumerate(self.relations)
@@ -88,7 +88,7 @@ class Card(BaseModel):
         return f"{self.model_id}.safetensors"
 
     def combined(self, fine: np.ndarray, gate: np.ndarray) -> np.ndarray:
-        """The final scores of bags that passed the gate."""
+        """Return the final scores of bags that passed the gate."""
         return fine * gate[:, None] if self.settings.gate_scales_score else fine
 
     @classmethod
@@ -139,7 +139,7 @@ class Model:
         tensors = {
             _FEATURISER + name: torch.tensor(a) for name, a in self.featuriser.arrays().items()
         }
-        # In training, the parameters are views of a few tensors.
+        # Clone, because in training the parameters are views of a few shared tensors.
         tensors |= {name: part.clone() for name, part in self.network.state_dict().items()}
         tensors["words"] = self.words
         save_file(tensors, folder / self.card.weights_file)
@@ -161,12 +161,12 @@ class Model:
         return self.statistics(net, self.featuriser(text)).packed().cpu().numpy()
 
     def probabilities(self, net: Net, bags: Bags) -> np.ndarray:
-        """One net's view of whole bags: [bags, relations], or [bags, 1] for the coarse net."""
+        """Return one net's probabilities: [bags, relations], or [bags, 1] for the coarse net."""
         return self.finished(net, self.statistics(net, bags.instances), bags)
 
     @torch.inference_mode()
     def finished(self, net: Net, rows: Statistics, bags: Bags | None = None) -> np.ndarray:
-        """The probabilities that `rows` give for `bags`, or else for each instance alone."""
+        """Turn `rows` into probabilities for `bags`, or for each instance if `bags` is None."""
         aggregator, device = self.network.aggregator(net), self.words.device
         n_sentences = np.ones(len(rows.values), np.int64) if bags is None else bags.n_sentences
         if bags is not None and len(n_sentences) < len(rows.values):
@@ -174,13 +174,13 @@ class Model:
         return aggregator.finish(rows, torch.as_tensor(n_sentences, device=device)).cpu().numpy()
 
     def gate(self, bags: Bags) -> np.ndarray:
-        """How likely each bag is not NA; 1 if the model has no gate."""
+        """Return the probability that each bag is not NA, or 1 if the model has no gate."""
         if not self.network.has_gate:
             return np.ones(len(bags.labels), np.float32)
         return self.probabilities("coarse", bags)[:, 0]
 
     def score(self, bags: Bags, gate: np.ndarray | None = None) -> np.ndarray:
-        """[bags, relations]. The fine net sees only the bags that pass the gate."""
+        """Return scores, [bags, relations]. Bags that the gate stops get `TURNED_AWAY`."""
         gate = self.gate(bags) if gate is None else gate
         scores = np.full((len(gate), len(self.card.relations)), TURNED_AWAY, np.float32)
         passed = np.flatnonzero(gate >= self.card.gate_threshold)
@@ -192,16 +192,17 @@ class Model:
         return scores
 
     def sentence_scores(self, instances: Instances) -> np.ndarray:
-        """The fine net's view of each instance as a bag of its own: [instances, relations]."""
+        """Score each instance alone with the fine net. Return [instances, relations]."""
         return self.finished("fine", self.statistics("fine", instances))
 
     def evidence_weights(
         self, text: MarkedText, relations: np.ndarray, own: np.ndarray
     ) -> np.ndarray:
-        """How strongly each sentence states its relation, given its `own` score for it.
+        """Return how strongly each sentence states its relation. `own` is the sentence's score.
 
-        Names alone can make a fact likely. So if the model can read without them, that counts too.
-        A sentence that denies the fact, or clearly states it the other way round, weighs 0.
+        Names alone can make a fact likely. So for a model trained with hidden names, the weight is
+        the geometric mean of the scores with names shown and hidden. A sentence that negates the
+        fact, or clearly states its reverse, gets 0.
         """
         hides, each = self.card.settings.hide_names > 0, (np.arange(len(own)), relations)
         instances = self.featuriser(text, hide_names=hides)
@@ -220,5 +221,5 @@ class Model:
 
     @torch.inference_mode()
     def classify(self, instances: Instances) -> np.ndarray:
-        """A sentence model's probabilities, [instances, classes]."""
+        """Return a sentence model's probabilities, [instances, classes]."""
         return self.statistics("fine", instances).values[:, 0].exp().cpu().numpy()

@@ -1,4 +1,4 @@
-"""The coarse and the fine net, and their summed loss. The word table is not in here."""
+"""The coarse and fine nets and their summed loss. The word table is kept outside, in `Model`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from relpipe.models.presets import Settings
 
 Net = Literal["coarse", "fine"]
-_MOST_SELF_BELIEF = 0.98  # At 1, a net that called everything true would never be corrected.
+# Caps the inferred labels. At 1, a net that called every fact true would never be corrected.
+_MOST_SELF_BELIEF = 0.98
 
 
 class Network(nn.Module):
@@ -64,7 +65,7 @@ class Network(nn.Module):
     def statistics(self, net: Net, inputs: Inputs) -> Statistics:
         if self.mirror is None:
             return self._as_given(net, inputs)
-        # Such labels are always about the entities in the order of the text.
+        # Directed labels refer to the entities in text order, so swap a backward pair.
         is_backward = inputs.spans[:, :1] > inputs.spans[:, 2:3]
         spans = torch.where(is_backward, inputs.spans.roll(2, dims=1), inputs.spans)
         rows = self._as_given(net, inputs._replace(spans=spans))
@@ -73,7 +74,7 @@ class Network(nn.Module):
 
     def _as_given(self, net: Net, inputs: Inputs) -> Statistics:
         encoder = self.coarse_encoder if net == "coarse" else self.fine_encoder
-        # Only in training, so that scores are the same on any device.
+        # Mixed precision only in training, so that scores are the same on any device.
         is_mixed = (
             self.training and inputs.vectors.is_cuda and trains_in_bf16(inputs.vectors.device)
         )
@@ -85,7 +86,7 @@ class Network(nn.Module):
         return Statistics(rows.attention.float(), rows.values.float())
 
     def forward(self, inputs: Inputs, targets: Targets, keep_shapes: bool = False) -> Tensor:
-        """The loss. With `keep_shapes`, bags that the gate stops are masked and not left out."""
+        """Return the loss. With `keep_shapes`, bags that the gate stops are masked, not dropped."""
         settings = self.settings
         inputs = inputs._replace(vectors=_dropout(inputs.vectors, settings.vector_dropout))
         if not self.has_gate:
@@ -95,7 +96,7 @@ class Network(nn.Module):
         is_positive = targets.labels.amax(1) >= 0.5
         # Positives always pass, so that an untrained gate cannot starve the fine net.
         passes = is_positive | (logits.detach().sigmoid() >= settings.gate_threshold)
-        passes[:1].fill_(True)  # No batch is left empty.
+        passes[:1].fill_(True)  # so that the batch is never empty
         if keep_shapes:
             loss, holds = self._fine_loss(
                 inputs, targets._replace(weights=targets.weights * passes)
@@ -109,7 +110,7 @@ class Network(nn.Module):
         return loss + losses @ targets.weights
 
     def _fine_loss(self, inputs: Inputs, targets: Targets) -> tuple[Tensor, Tensor]:
-        """With how likely each bag is to hold some relation, which the gate learns."""
+        """Return the fine net's loss, and the gate's target: the chance each bag is not NA."""
         rows = self.statistics("fine", inputs)
         if not self.settings.has_unlabelled:
             return self.fine.loss(rows, targets) @ targets.weights, (
@@ -123,10 +124,10 @@ class Network(nn.Module):
 
 
 def completed(labels: Tensor, logits: Tensor, coverage: float) -> Tensor:
-    """A label of 0 only says that the KB is silent, as it is on many true facts.
+    """Replace each label of 0 with the probability that the fact is true but missing from the KB.
 
-    It becomes the chance that the fact holds all the same, by Bayes' rule. So the surer the net is
-    of a fact that the KB lacks, the less it is pushed to unlearn it.
+    The probability follows by Bayes' rule from the net's own score and the KB's `coverage`. So the
+    more confident the net is of a missing fact, the less the loss pushes against that fact.
     """
     unlisted = _MOST_SELF_BELIEF * (logits + math.log(1 - coverage)).sigmoid()
     return torch.where(labels == 0, unlisted, labels)
@@ -151,7 +152,7 @@ def _of_bags(bags: Tensor, inputs: Inputs, targets: Targets) -> tuple[Inputs, Ta
 
 
 def _dropout(values: Tensor, share: float) -> Tensor:
-    """On a CPU torch's own spends most of a step drawing numbers. This draws a byte for each."""
+    """Dropout with one random byte per value. On a CPU, torch's own takes most of a step."""
     if values.is_cuda or share == 0:
         return F.dropout(values, share)
     draws = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)

@@ -1,4 +1,4 @@
-"""The models by name. A preset is data: an encoder, an aggregator, a gate and how they train."""
+"""Named model presets. Each sets an encoder, an aggregator, a gate and training settings."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -20,7 +20,7 @@ DEFAULT_VECTORS = {"bags": "corpus", "sentences": "sentence-transformers/all-mpn
 
 
 class Settings(Section):
-    """The defaults are the SHTCNN paper's, but for the optimiser. docs/models.md explains each."""
+    """Defaults follow the SHTCNN paper, except for the optimiser. See docs/models.md."""
 
     kind: Kind = "bags"
     tokens: Literal["words", "subwords", "lexical"] = "words"
@@ -79,7 +79,7 @@ class Settings(Section):
 
     @property
     def has_unlabelled(self) -> bool:
-        """Whether its loss takes the KB's silence as no label. The softmax losses cannot."""
+        """Whether facts missing from the KB are unlabelled, not false. It needs a sigmoid."""
         return self.kb_coverage < 1 and self.aggregator == "sigmoid"
 
     @model_validator(mode="after")
@@ -218,7 +218,7 @@ SENTENCE_PRESETS: dict[str, dict[str, Any]] = {
 
 
 def settings_of(config: Config, key: str = "model.settings") -> Settings:
-    """The preset that the config names, with the config's changes to it."""
+    """Return the settings of the config's preset, with the config's overrides."""
     presets = SENTENCE_PRESETS if config.kind == "sentences" else PRESETS
     if config.preset not in presets:
         raise UserError(
@@ -235,7 +235,7 @@ def settings_of(config: Config, key: str = "model.settings") -> Settings:
 
 
 def vector_source(config: Config) -> str:
-    """Where the word table starts from. A transformer brings its own."""
+    """Return the source of the initial word vectors. A transformer uses its own."""
     settings = settings_of(config)
     if settings.tokens == "lexical":
         return "none"
@@ -245,7 +245,7 @@ def vector_source(config: Config) -> str:
 
 
 def is_hugging_face(source: str) -> bool:
-    """A model's id or folder. The config has made every file's path absolute."""
+    """Whether `source` is a model id or folder. The config has made file paths absolute."""
     if source in ("corpus", "none") or "://" in source:
         return False
     return Path(source).is_dir() or not Path(source).is_absolute()

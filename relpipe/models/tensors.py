@@ -27,17 +27,17 @@ class Targets(NamedTuple):
     offsets: Tensor  # [bags + 1] into instances
     labels: Tensor  # [bags, relations] as in `Bags`
     n_sentences: Tensor  # [bags]
-    weights: Tensor  # [bags] of each bag's loss
+    weights: Tensor  # [bags] the weight of each bag's loss
 
 
 def on_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """From pinned memory, a copy to a GPU does not make the host wait."""
+    """Move an array to `device`. Pinned memory makes a copy to a GPU asynchronous."""
     tensor = torch.from_numpy(array)
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def ranges(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-    """Every integer of each range in turn, and the range that each one is from."""
+    """Return the ranges concatenated, and the index of the range that each value is from."""
     lengths = ends - starts
     owner = torch.repeat_interleave(lengths)
     shift = starts - (lengths.cumsum(0) - lengths)
@@ -45,7 +45,10 @@ def ranges(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def length_groups(lengths: Tensor, n_tokens: int) -> tuple[tuple[Tensor, ...], Tensor]:
-    """Rows of like length, about `n_tokens` to a group, and the order that undoes the grouping."""
+    """Group rows of similar length, with about `n_tokens` tokens per group.
+
+    Return each group's row indices, and the permutation that restores the original order.
+    """
     order = lengths.argsort(stable=True)
     sizes = (lengths[order].cumsum(0) // n_tokens).unique(return_counts=True)[1]
     return order.split(sizes.tolist()), order.argsort()

@@ -1,4 +1,4 @@
-"""A pretrained encoder that reads the text around a pair, with marks around both entities."""
+"""A pretrained encoder that reads the text near a pair, with marker tokens around each entity."""
 
 import re
 from typing import Any
@@ -11,19 +11,19 @@ from relpipe.models.presets import Settings
 from relpipe.models.tensors import Inputs, length_groups, ranges
 
 MARKS = ("start", "end", "head start", "head end", "tail start", "tail end")
-_TOKENS_AT_ONCE = {"cpu": 192, "cuda": 16384}  # Small groups of like length waste little padding.
+_TOKENS_AT_ONCE = {"cpu": 192, "cuda": 16384}  # Small length-sorted groups need little padding.
 _MAX_NAME = 16  # tokens
 
 
 class Transformer(nn.Module):
-    """Its input embeddings are the model's word table, so the gate reads the same tokens."""
+    """Its input embeddings are the model's word table, so it shares its tokens with the gate."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         config = AutoConfig.for_model(**settings.transformer_config)
         self.pretrained: Any = without_ends(AutoModel.from_config(config, dtype=torch.float32))
         self.pretrained.marks = nn.Parameter(torch.zeros(len(MARKS), settings.word_dim))
-        # The table is stored at the size that suits the convolutions.
+        # The word table is stored scaled for the convolutions. Dividing by this undoes that.
         self.table_scale = nn.Buffer(torch.ones(()))
         self.context, self.dim = settings.context, 3 * config.hidden_size
         if settings.frozen_layers:
@@ -33,7 +33,7 @@ class Transformer(nn.Module):
 
     def forward(self, inputs: Inputs, positions: Tensor) -> Tensor:
         rows, lengths, marks = self._marked(inputs)
-        used, rows = rows.unique(return_inverse=True)  # Every mark is used, so they come first.
+        used, rows = rows.unique(return_inverse=True)  # All markers occur, so they sort first.
         words = inputs.vectors[used[len(MARKS) :] - len(MARKS)] / self.table_scale
         table = torch.cat([self.pretrained.marks, words])
         groups, restore = length_groups(lengths, _TOKENS_AT_ONCE[lengths.device.type])
@@ -48,9 +48,9 @@ class Transformer(nn.Module):
         return torch.cat(encoded)[restore]
 
     def _marked(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:
-        """Padded rows of the marks and words, their lengths, and where the opening marks stand.
+        """Return padded rows of markers and words, their lengths, and opening markers' positions.
 
-        Only the words within `context` of a name are kept, or twice that between the two.
+        Only words within `context` tokens of a name are kept, or twice that between the two names.
         """
         first, stop = inputs.offsets[inputs.sentence], inputs.offsets[inputs.sentence + 1]
         token, instance = ranges(first, stop)
@@ -60,7 +60,7 @@ class Transformer(nn.Module):
         reach = torch.where(distance.prod(1) < 0, 2 * self.context, self.context)
         kept = distance.abs().amin(1) <= reach
 
-        # Sorting by these keys puts each mark next to its word: 3 * place + 1 is the word itself.
+        # Sorting by these keys puts each marker next to its word, whose key is 3 * place + 1.
         n, device = len(first), first.device
         around = 3 * inputs.spans - torch.tensor([0, 1, 0, 1], device=device)
         mark_keys = torch.cat(
@@ -86,7 +86,7 @@ class Transformer(nn.Module):
 
 
 def without_ends(encoder: nn.Module) -> nn.Module:
-    """Drop the input table and the pooler, which nothing here would use."""
+    """Remove the input embeddings and the pooler, which relpipe does not use."""
     encoder.set_input_embeddings(None)  # type: ignore[operator]
     encoder.pooler = None  # type: ignore[assignment]
     return encoder

@@ -1,6 +1,6 @@
-"""The operations that a model spends its time in. `reference` defines them in plain torch.
+"""The operations in which a model spends most of its time.
 
-`cpu` computes the same with numba, and `gpu` with Triton.
+`reference` defines them in plain torch. `cpu` implements them with numba, and `gpu` with Triton.
 """
 
 import os
@@ -21,7 +21,7 @@ def kernels_for(device: torch.device) -> ModuleType:
 
 @cache
 def trains_in_bf16(device: torch.device) -> bool:
-    """Where the processor multiplies such numbers itself. The reference keeps full precision."""
+    """Whether to train in bf16: the hardware must support it. Reference kernels never do."""
     if kernels_for(device).__name__.endswith("reference"):
         return False
     return device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)

@@ -1,4 +1,4 @@
-"""The operations of `reference` on a CPU: numba's kernels as functions that torch can derive."""
+"""The operations of `reference` on a CPU: numba kernels wrapped as autograd functions."""
 
 from typing import Any
 
@@ -65,7 +65,7 @@ class _PooledConvolution(torch.autograd.Function):
         in_bf16: bool,
     ) -> Tensor:
         context.layout, taps = _arrays(*inputs[1:]), by_tap(weight)
-        # Behind a gate, most of a batch's words are not used.
+        # Skip the words of bags that the gate stopped, which are most of a batch's words.
         used, tokens = cpu_pooling.used_words(context.layout, len(vectors))
         words = word_part(vectors.index_select(0, torch.from_numpy(used)), taps, in_bf16)
         words = words.view(torch.uint16) if in_bf16 else words

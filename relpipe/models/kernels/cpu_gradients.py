@@ -1,6 +1,6 @@
 """The pooled convolution's backward pass on a CPU.
 
-Only the window that won a maximum gets a gradient, so no matrix product is needed.
+Only the window that gave a maximum gets a gradient, so no matrix product is needed.
 """
 
 import numpy as np
@@ -28,8 +28,8 @@ def backward(
     window: int,
     vectors: ndarray,
     positions: ndarray,
-    filters: ndarray,  # each in one row, with zeros up to a whole number of lanes
-    d_vectors: ndarray,  # these three are summed into, a copy per thread
+    filters: ndarray,  # one row per filter, zero-padded to a multiple of the SIMD width
+    d_vectors: ndarray,  # these three accumulate the gradients, with one copy per thread
     d_positions: ndarray,
     d_filters: ndarray,
 ) -> None:
@@ -55,7 +55,7 @@ def _gather_rows(
     rows: ndarray,
     d_rows: ndarray,
 ) -> None:
-    """Lay out the padded input of instance i, so that any window is one contiguous stretch."""
+    """Write instance i's padded input to `rows`, so that every window is contiguous."""
     tokens, offsets, sentence, spans = layout
     first, n = offsets[sentence[i]], offsets[sentence[i] + 1] - offsets[sentence[i]]
     word_dim, (_, n_distances, position_dim) = vectors.shape[1], positions.shape

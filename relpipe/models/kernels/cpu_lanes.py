@@ -1,6 +1,6 @@
-"""Explicit vector registers for numba, which LLVM maps onto whatever the processor has.
+"""Explicit SIMD vectors (`Lanes`) for numba, which LLVM maps onto the processor's registers.
 
-Left to itself, LLVM keeps a running maximum in memory, and checks for overlap before each row.
+Auto-vectorised code keeps a running maximum in memory, and checks for aliasing before each row.
 """
 
 import operator
@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 
-_BYTES = 128  # as many as leave a few such values in sixteen AVX2 registers
+_BYTES = 128  # per vector, so that a few vectors fit in the sixteen AVX2 registers
 
 
 class Lanes(types.Type):
@@ -29,14 +29,14 @@ class _Model(models.PrimitiveModel):
 
 @intrinsic
 def count(_: Any, like: Any) -> Any:
-    """How many numbers of the array `like` go into the lanes, as a constant."""
+    """Return how many elements of the array `like` fit in one vector, as a constant."""
     n = 8 * _BYTES // like.dtype.bitwidth
     return types.intp(like), lambda context, *_: context.get_constant(types.intp, n)
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start to fetch what `load` would."""
+    """Prefetch the memory that `load` would read."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -51,9 +51,9 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """The numbers from place `at` on, counted through the whole contiguous array. Unchecked.
+    """Load a vector from flat index `at` of a contiguous array, with no bounds check.
 
-    Numba has no bf16, so an unsigned array stands for it. Its numbers come as float32.
+    Numba has no bf16, so a uint16 array is read as bf16 and converted to float32.
     """
     is_bf16 = array.dtype == types.uint16
 
@@ -79,7 +79,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 @intrinsic
 def repeated(_: Any, number: Any, like: Any) -> Any:
-    """`number` in every lane, as the type of the array `like`."""
+    """Return a vector filled with `number`, in the dtype of the array `like`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = context.get_value_type(signature.return_type)

@@ -1,4 +1,4 @@
-"""The pooled convolution on a CPU: rows of its parts are added up as the maximum is taken."""
+"""The pooled convolution on a CPU. It sums rows of `parts.Parts` while taking the maximum."""
 
 import numpy as np
 from numba import njit, prange
@@ -18,15 +18,16 @@ def pool(
     parts: Parts,
     layout: Layout,
     cuts: ndarray,
-    pooled: ndarray,  # [instances, banks, pieces, filters], written
-    winners: ndarray | None,  # the output that won each maximum, or -1
+    pooled: ndarray,  # [instances, banks, pieces, filters] receives the result
+    winners: ndarray | None,  # receives the argmax of each piece, or -1
     first: int,
     stop: int,
 ) -> None:
-    """Of the instances from `first` to `stop`."""
+    """Convolve and max-pool the instances from `first` to `stop`."""
     _, n_distances, window, width = parts[1].shape
     n_outputs, n_whole = longest(layout[1]) + window - 1, n_distances + window - 1
-    # For each entity: the windows of consecutive distances, then room for a sentence's other ones.
+    # For each entity: a precomputed row for each window of consecutive distances, then spare rows
+    # for the current sentence's other windows.
     windows = np.empty((2 * (n_whole + n_outputs), width), parts[1].dtype)
     for role in range(2):
         for last in range(n_whole):
@@ -49,7 +50,7 @@ def pool_in_threads(
 
 @njit(**FAST)
 def used_words(layout: Layout, n_words: int) -> tuple[ndarray, ndarray]:
-    """The words of the sentences that have an instance, and the tokens numbered by those."""
+    """Return the distinct words of sentences with an instance, and the tokens as their indices."""
     tokens, offsets, sentence, _ = layout
     number, used, n = np.full(n_words, -1), np.empty(n_words, np.int64), 0
     for own in sentence:
@@ -119,7 +120,7 @@ def _convolve_words(
 def _find_windows(
     taps: ndarray, role: int, n: int, start: int, end: int, windows: ndarray, rows: ndarray
 ) -> None:
-    """Where in `windows` each output finds what the distances to one entity add to it."""
+    """Set `rows[j]` to the offset in `windows` of output j's position term for one entity."""
     _, n_distances, window, width = taps.shape
     n_whole, own = n_distances + window - 1, role * len(windows) // 2
     spare = own + n_whole
@@ -127,7 +128,7 @@ def _find_windows(
         first, last_distance = j - window + 1, distance(j, start, end)
         if first >= 0 and j < n and last_distance - distance(first, start, end) == window - 1:
             rows[j] = (own + min(max(last_distance + n_distances // 2, 0), n_whole - 1)) * width
-        else:  # The window hangs over an end of the sentence, or overlaps a name of several tokens.
+        else:  # The window overhangs the sentence, or overlaps a name of several tokens.
             begin, stop = max(-first, 0), min(n - first, window)
             _sum_taps(taps, role, j, begin, stop, start, end, windows, spare)
             rows[j] = spare * width
@@ -146,7 +147,10 @@ def _sum_taps(
     windows: ndarray,
     row: int,
 ) -> None:
-    """Taps `begin` to `stop` of output j, for the entity from `start` to `end`."""
+    """Sum output j's position terms over taps `begin` to `stop`, into one row of `windows`.
+
+    The entity spans tokens `start` to `end`.
+    """
     _, n_distances, window, width = taps.shape
     for f in range(0, width, count(taps)):
         total = repeated(0, taps)
@@ -165,7 +169,7 @@ def _take_maximum(
     right: int,
     winners: ndarray | None,
 ) -> None:
-    """Over outputs `begin` to `end`, for filters `left` to `right`: into `best`, with its place."""
+    """Write the max and argmax of outputs `begin:end` to `best`, for filters `left:right`."""
     words, windows, rows, best = scratch
     width, step = words.shape[1], count(words)
     lowest = 0.0 if begin >= end else -32768.0 if words.itemsize == 2 else -np.inf

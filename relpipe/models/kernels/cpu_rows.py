@@ -1,4 +1,4 @@
-"""What the CPU kernels share: how they are compiled, and loops over one row."""
+"""Compiler options and single-row loops shared by the CPU kernels."""
 
 from numba import njit
 from numpy import ndarray
@@ -6,14 +6,14 @@ from numpy import ndarray
 Layout = tuple[ndarray, ndarray, ndarray, ndarray]
 """The tokens, offsets, sentence and spans of `Inputs`."""
 
-# Not all of fastmath: a NaN must still come out as one.
+# Only some fastmath flags, so that NaN still propagates.
 FAST = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
 }
-# Without reference counts a row of an array costs nothing to take. Such code cannot allocate.
+# No reference counting, so slicing an array is free. Such code cannot allocate.
 INNER = FAST | {"_nrt": False}
 
 

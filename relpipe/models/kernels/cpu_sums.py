@@ -1,4 +1,4 @@
-"""Sums and weighted means over stretches of rows, on a CPU."""
+"""Sums and weighted means over groups of consecutive rows, on a CPU."""
 
 import numpy as np
 from numba import njit
@@ -29,7 +29,7 @@ def span_sums_backward(gradient: ndarray, tokens: ndarray, spans: ndarray, n_wor
 def softmax_means(
     attention: ndarray, values: ndarray, offsets: ndarray
 ) -> tuple[ndarray, ndarray, ndarray]:
-    """As the reference, and also each row's weights."""
+    """Return the results of `reference.softmax_means`, and each row's softmax weights."""
     n_groups, n_queries = len(offsets) - 1, attention.shape[1]
     totals, weights = np.empty((n_groups, n_queries), np.float32), np.ones_like(attention)
     _weigh(attention, offsets, totals, weights, np.empty(n_queries, np.float64))

@@ -1,4 +1,4 @@
-"""The operations of `reference` on a GPU. No shape depends on the data, and none needs the host."""
+"""The operations of `reference` on a GPU, with static shapes and no host synchronisation."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from relpipe.models.tensors import Inputs
 
 __all__ = ["pool", "pooled_convolution", "softmax_means", "span_sums"]
 
-_MAX_BLOCK = 256  # numbers that one warp holds
+_MAX_BLOCK = 256  # elements per warp
 
 
 def pooled_convolution(
@@ -32,7 +32,7 @@ def pooled_convolution(
 def pool(
     parts: Parts, inputs: Inputs, bias: Tensor, cuts: Tensor, winners: Tensor | None = None
 ) -> Tensor:
-    """`pooled_convolution` from its parts, with no gradient."""
+    """`pooled_convolution` from precomputed parts, with no gradient."""
     kind = parts.words.dtype if parts.scale is None else bias.dtype
     pooled = bias.new_empty(pooled_shape(bias, cuts), dtype=kind)
     arguments = *parts, bias, *inputs[1:], cuts, pooled, winners
@@ -87,7 +87,7 @@ def _sizes(position_part: Tensor, pooled: Tensor) -> tuple[int, ...]:
 
 
 def _launch(kernel: Any, rows: Tensor, *arguments: Tensor | int | None) -> None:
-    """One warp for each block of each of `rows`."""
+    """Launch one warp for each block of columns in each row of `rows`."""
     width = rows.shape[-1]
     block = min(_MAX_BLOCK, max(32, triton.next_power_of_2(width)))
     packed = (each.contiguous() if isinstance(each, Tensor) else each for each in arguments)

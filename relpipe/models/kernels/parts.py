@@ -1,6 +1,8 @@
-"""The convolution is linear, so each word and each distance need be multiplied only once.
+"""A convolution split into precomputed products, called parts.
 
-An output is then the sum of a few rows: a word part and two position parts for each tap.
+The convolution is linear, so each distinct word and distance is multiplied by the filters only
+once. An output is then a sum of rows: one word part and two position parts for each tap (each
+position in the filter's window).
 """
 
 from threading import Lock
@@ -12,14 +14,14 @@ from torch.nn import functional as F
 
 from relpipe.models.tensors import Inputs
 
-ROW_MULTIPLE = 64  # filters, so that a row is a whole number of `cpu_lanes`
+ROW_MULTIPLE = 64  # Filters are padded to this, so that a row fills whole SIMD vectors.
 _TABLE_BYTES = {"cpu": 256 << 20, "cuda": 1 << 30}
 
 
 class Parts(NamedTuple):
-    words: Tensor  # [words, window, filters, padded]
-    positions: Tensor  # [2, distances, window, filters, padded]
-    scale: Tensor | None  # [filters] what one unit stands for, if the parts are integers
+    words: Tensor  # [words, window, padded filters]
+    positions: Tensor  # [2, distances, window, padded filters]
+    scale: Tensor | None  # [filters] quantisation scale, if the parts are integers
 
 
 def pooled_shape(bias: Tensor, cuts: Tensor) -> tuple[int, int, int, int]:
@@ -28,12 +30,12 @@ def pooled_shape(bias: Tensor, cuts: Tensor) -> tuple[int, int, int, int]:
 
 
 def by_tap(weight: Tensor) -> Tensor:
-    """[filters, window, inputs] as [window, filters and padding, inputs]."""
+    """Rearrange [filters, window, inputs] as [window, padded filters, inputs]."""
     return F.pad(weight.transpose(0, 1), (0, 0, 0, -len(weight) % ROW_MULTIPLE)).contiguous()
 
 
 def word_part(vectors: Tensor, taps: Tensor, in_bf16: bool = False) -> Tensor:
-    """[words, window, filters]. In bf16 it has some rows more, as each new shape is compiled."""
+    """Return [words, window, filters]. In bf16, rows are padded: each new shape is compiled."""
     columns = taps.flatten(0, 1)[:, : vectors.shape[1]]
     if in_bf16:
         vectors = F.pad(vectors.bfloat16(), (0, 0, 0, -len(vectors) % ROW_MULTIPLE))
@@ -46,13 +48,13 @@ def position_part(positions: Tensor, taps: Tensor) -> Tensor:
 
 
 class Tables:
-    """The parts of a model that no longer changes, as 16-bit integers. Threads may share them.
+    """A thread-safe cache of a frozen model's parts, quantised to int16.
 
-    A word's part is computed when it is first met. If the table fills up, it starts again.
+    A word's part is computed on first use. When the cache is full, it is cleared.
     """
 
     def __init__(self, vectors: Tensor, positions: Tensor, weight: Tensor) -> None:
-        # In single precision, which way a part is rounded would depend on its batch.
+        # Double precision: in single precision, a part's rounding would depend on its batch.
         self.vectors, taps = vectors, by_tap(weight).double()
         from_positions = position_part(positions.double(), taps)
         largest = vectors.norm(dim=1).max() * taps[:, :, : vectors.shape[1]].norm(dim=2).sum(0)
@@ -65,7 +67,7 @@ class Tables:
         self._start_again(0)
 
     def look_up(self, inputs: Inputs) -> tuple[Parts, Inputs]:
-        """Parts that hold the words of `inputs`, and `inputs` with its tokens as their rows."""
+        """Return parts that cover the words of `inputs`, and `inputs` renumbered to match."""
         with self._lock:
             rows = self._row_of.index_select(0, inputs.tokens)
             if rows.min() < 0:

@@ -1,4 +1,4 @@
-"""The definitions, in plain torch. They run anywhere, and tests hold every kernel to them."""
+"""Plain torch implementations that run anywhere. Tests compare every kernel with these."""
 
 import torch
 from torch import Tensor
@@ -13,9 +13,9 @@ def pooled_convolution(
     weight: Tensor,  # [banks * filters, window, word_dim + 2 * position_dim]
     bias: Tensor,  # [banks * filters]
     cuts: Tensor,  # [instances, banks, pieces - 1] the first output of each later piece, ascending
-    in_bf16: bool = False,  # whether the words may be multiplied so
+    in_bf16: bool = False,  # whether word vectors may be multiplied in bf16
 ) -> Tensor:  # [instances, banks, pieces, filters]
-    """The ReLU of the bias plus each piece's maximum, which is 0 for an empty piece.
+    """Convolve, max-pool each piece, add the bias and apply ReLU. An empty piece pools to 0.
 
     Output j sees tokens j - window + 1 to j, so n tokens give n + window - 1 outputs.
     """
@@ -23,7 +23,7 @@ def pooled_convolution(
     n_instances, n_banks, n_pieces = len(cuts), cuts.shape[1], cuts.shape[2] + 1
     first, stop = inputs.offsets[inputs.sentence], inputs.offsets[inputs.sentence + 1]
 
-    # Each row is the last token that an output sees, so it runs past the end of its sentence.
+    # One row per output, indexed by its window's last token, so rows run past the sentence's end.
     token, instance = ranges(first, stop + window - 1)
     place, spans = token - first[instance], inputs.spans[instance]
     distance = place[:, None] - place[:, None].clamp(spans[:, 0::2], spans[:, 1::2] - 1)
@@ -44,7 +44,7 @@ def pooled_convolution(
 
 
 def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
-    """The sum of the vectors of each stretch of `tokens`. `spans` is [stretches, 2]."""
+    """Sum the word vectors in each span of `tokens`. `spans` is [spans, 2]."""
     token, owner = ranges(spans[:, 0], spans[:, 1])
     sums = vectors.new_zeros(len(spans), vectors.shape[1])
     return sums.index_add(0, owner, vectors[tokens[token]])
@@ -55,7 +55,10 @@ def softmax_means(
     values: Tensor,  # [rows, queries or 1, outputs]
     offsets: Tensor,  # [groups + 1] into rows
 ) -> tuple[Tensor, Tensor]:
-    """Each group's log of its total weight, and its weighted means, [groups, queries, outputs]."""
+    """Return each group's logsumexp of `attention`, and its softmax-weighted mean of `values`.
+
+    The means are [groups, queries, outputs].
+    """
     group = _group_of_each_row(offsets, len(values))
     peak = group_max(attention.detach(), offsets)
     weights = (attention - peak.index_select(0, group)).exp()

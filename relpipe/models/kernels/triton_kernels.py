@@ -1,4 +1,4 @@
-"""Triton's kernels. A program takes one block of one row of the result; `gpu` launches them."""
+"""Triton kernels, launched by `gpu`. Each program computes one block of one row of the result."""
 
 import triton
 import triton.language as tl
@@ -79,7 +79,7 @@ def pool_backward(
     filters: tl.constexpr,
     block: tl.constexpr,
 ) -> None:
-    """Each gradient goes to the few numbers that its winning output was the sum of."""
+    """Add each gradient to the word and position parts of the window that gave the maximum."""
     row, f = _own_block(block)
     i, column = row // (banks * pieces), row // pieces % banks * filters + f
     first, n = _sentence_of(i, offsets, sentence)
@@ -139,7 +139,7 @@ def _own_block(block: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
 
 @triton.jit
 def _sentence_of(i: tl.tensor, offsets: Pointer, sentence: Pointer) -> tuple[tl.tensor, tl.tensor]:
-    """Its first token and its length."""
+    """Return the first token and the length of instance i's sentence."""
     own = offsets + tl.load(sentence + i)
     return tl.load(own), (tl.load(own + 1) - tl.load(own)).to(tl.int32)
 
