@@ -1,1 +1,1 @@
-"""Sentences, tokens and entity linking."""
+"""Sentence splitting, tokenising and entity linking. docs/linking.md describes the rules."""

@@ -1,4 +1,4 @@
-"""From documents to their linked sentences, each with the ordered pairs of its entities."""
+"""Turn documents into sentences with linked mentions and ordered entity pairs."""
 
 import html
 import re
@@ -17,17 +17,17 @@ from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
 from relpipe.text.tokens import Tokens, tokenise
 
-# Only with the semicolon: `html.unescape` alone would also change "&copy=1" in an address.
+# Require the semicolon: `html.unescape` alone would also change "&copy=1" in a URL.
 _HTML_ENTITY = re.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 
 
 class _Sentences(NamedTuple):
-    """All those of a batch of documents."""
+    """The sentences of a batch of documents."""
 
     text: str
     bounds: np.ndarray  # [sentences + 1] in tokens
     spans: np.ndarray  # [sentences, 2] in `text`
-    by_document: np.ndarray  # [documents + 1]
+    by_document: np.ndarray  # [documents + 1] first sentence of each document
 
     @classmethod
     def cut(cls, text: str, tokens: Tokens, opens: np.ndarray) -> "_Sentences":
@@ -39,9 +39,9 @@ class _Sentences(NamedTuple):
 def align(
     documents: pa.RecordBatch, index: NameIndex, limits: BagSettings, ner_model: str | None = None
 ) -> tuple[np.ndarray, pa.Array]:
-    """How many sentences each document has, and a list of its rows for the `sentences` table.
+    """Return each document's number of sentences, and its list of rows for the `sentences` table.
 
-    `documents` has `title`, `text` and `mentions`, which is null where the text is still to link.
+    `documents` has `title`, `text` and `mentions`. A document with null `mentions` is linked here.
     """
     is_linked = documents["mentions"].is_valid().to_numpy(zero_copy_only=False)
     texts = documents["text"].fill_null("").to_pylist()
@@ -92,7 +92,7 @@ def align(
 
 
 def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.Array]:
-    """Of the rows that have pairs: their texts, and each pair's row, spans and two entity ids."""
+    """For rows with pairs, return the texts, and each pair's row, spans and two entity ids."""
     rows = rows.filter(rows.field("skipped").is_null())
     mentions, pairs = rows.field("mentions"), rows.field("pairs")
     row = pairs.value_parent_indices().to_numpy()
@@ -103,7 +103,7 @@ def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.
 
 
 def clean(text: str) -> str:
-    """Spell out HTML entities and join accents to their letters, so that names match."""
+    """Decode HTML entities and normalise to NFC, so that names match."""
     if "&" in text:
         text = _HTML_ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
     return unicodedata.normalize("NFC", text)
@@ -112,7 +112,10 @@ def clean(text: str) -> str:
 def _passages(
     sentences: _Sentences, mentions: Mentions, places: Places, limits: BagSettings, span: int
 ) -> tuple[np.ndarray, pa.Array]:
-    """The runs of `span` sentences with a mention at each end: where each opens, and its row."""
+    """Find passages of `span` sentences with a mention in both the first and the last sentence.
+
+    Return the index of each passage's first sentence, and its row for the `sentences` table.
+    """
     linked = np.unique(places.sentence)
     opening = linked[np.isin(linked + span - 1, linked)]
     document = np.searchsorted(sentences.by_document, opening, "right") - 1
@@ -157,13 +160,13 @@ def _passages(
         skipped=pa.array(skipped, pa.string(), mask=skipped == ""),
         types=_types(mentions.type.take(inside), mention_offsets),
     )
-    # Every linked sentence is stored, but a longer passage only for the sake of its pairs.
+    # Store every sentence with a mention. Drop a longer passage that has nothing to pair.
     kept = (span == 1) | ~np.isin(skipped, ["one_entity", "no_pair"])
     return opening[kept], rows.filter(pa.array(kept))
 
 
 def _types(types: pa.Array, offsets: np.ndarray) -> pa.Array:
-    """A list for each passage, which is empty if none of its mentions has a type."""
+    """Return each passage's list of mention types, or an empty list if all are null."""
     so_far = offsets_of(types.is_valid().to_numpy(zero_copy_only=False))
     kept, offsets = ranges(
         offsets[:-1], np.where(np.diff(so_far[offsets]), offsets[1:], offsets[:-1])

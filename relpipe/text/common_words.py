@@ -16,13 +16,13 @@ january february march april june july august september october november decembe
 monday tuesday wednesday thursday friday saturday sunday north south east west
 """.split()
 
-# These stand before a name, with or without "of", and do not make it a longer one.
+# A title before a name, with or without "of", is not part of that name.
 TITLES = """
 mr mrs ms dr sir dame lord president senator governor mayor minister chancellor secretary general
 professor director actor actress singer coach ceo chairman pope emperor king queen
 """.split()
 
-# After "his" or "her", one of these brings in a person whom the next "he" or "she" may mean.
+# After "his" or "her", these introduce another person, whom the next "he" or "she" may mean.
 RELATIVES = """
 father mother brother sister son daughter wife husband uncle aunt grandfather grandmother cousin
 friend partner character

@@ -1,4 +1,4 @@
-"""Unlinking a film, album or book where the text plainly means a namesake of another year."""
+"""Unlink a film, album or book where the text means a work of the same name from another year."""
 
 from functools import cache
 
@@ -12,13 +12,13 @@ from relpipe.text.tokens import Tokens, word_hashes
 _WORKS = ("film", "movie", "album", "novel", "series", "sitcom", "song")
 _PEOPLE = ("born", "b", "actor", "actress", "director", "producer", "composer", "writer")
 _YEARS = np.arange(1850, 2100)
-_LEAD = 30  # tokens in which an article on a work gives its year
+_LEAD = 30  # opening tokens in which an article on a work gives its year
 
 
 def of_another_year(
     found: np.ndarray, tokens: Tokens, roles: np.ndarray, words: Cues
 ) -> np.ndarray:
-    """Which of the mentions, each its first token, stop and entity, cannot be that dated work."""
+    """Return a mask of the mentions to unlink. A row of `found` is (first token, stop, entity)."""
     is_wrong = np.zeros(len(found), bool)
     made = _years_of_works(found[:, 2], words)
     if not made.any():
@@ -31,18 +31,18 @@ def of_another_year(
     def ahead(start: np.ndarray, n: int) -> np.ndarray:
         return np.minimum(start[:, None] + np.arange(n), last)
 
-    # "Sabrina" (1995). A release can slip into the next year.
+    # A year after the name, as in "Sabrina" (1995). Release dates can differ by one year.
     after = ahead(stop + (roles[ahead(stop, 1)[:, 0]] == QUOTE), 3)
     stated = _years(tokens.folded[after[:, 1]])
     has_year = (roles[after[:, 0]] == OPENING) & (stated > 0) & (roles[after[:, 2]] == CLOSING)
 
-    # The life of the man whom the film is named after: "he" was linked to it.
+    # A biography of the person whom the film is named after: "he" was linked to the film.
     opening = tokens.folded[ahead(tokens.offsets[document], _LEAD)]
     lead = _years(opening)
     is_person = (
         np.isin(roles[first], (HE, SHE)) & (stop == first + 1) & (lead != made[:, None]).all(1)
     )
-    # The article on a remake, or on the book: it opens with the name and another year.
+    # An article on a remake or on the book opens with the name and gives another year.
     is_other = (
         (first <= tokens.offsets[document] + 1)
         & np.isin(opening, _hashes()[0]).any(1)
@@ -57,7 +57,7 @@ def of_another_year(
 
 
 def _years_of_works(entities: np.ndarray, words: Cues) -> np.ndarray:
-    """The one year in a description such as "1954 romantic film", or else 0."""
+    """Return the year in each work's description ("1954 romantic film"), or 0 if there is none."""
     distinct, place = np.unique(entities, return_inverse=True)
     cues, offsets = take_rows(words.offsets, distinct)
     keys, owner = words.keys[cues], row_of_each_value(offsets)
@@ -78,6 +78,6 @@ def _years(keys: np.ndarray) -> np.ndarray:
 
 @cache
 def _hashes() -> tuple[np.ndarray, ...]:
-    """Of the words for works, for people and for years; then the years in that order."""
+    """Return the hashes of `_WORKS`, `_PEOPLE` and `_YEARS` (sorted), then the matching years."""
     years = word_hashes(list(map(str, _YEARS)))
     return word_hashes(_WORKS), word_hashes(_PEOPLE), np.sort(years), _YEARS[years.argsort()]

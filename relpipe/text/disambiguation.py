@@ -1,4 +1,7 @@
-"""Choosing among a name's entities, or none of them, by what else the document says."""
+"""Choose which entity a name refers to, if any, from the rest of the document.
+
+A link needs support (evidence from the context) of at least the name's doubt. See `names.py`.
+"""
 
 from typing import NamedTuple
 
@@ -23,13 +26,13 @@ _MARGIN = 1.0  # by which the best entity must beat the next
 class Context(NamedTuple):
     words: Cues
     neighbours: Cues
-    named_in: np.ndarray  # [entities] the last document to have named each beyond doubt
+    named_in: np.ndarray  # [entities] the last document that named each entity unambiguously
     document: int
 
 
 @njit(nogil=True, _nrt=False)
 def link_sure_names(words: Words, names: Names, links: Links, context: Context) -> None:
-    """Those with one usual meaning. They then support the others."""
+    """Link the names that have one usual meaning. Those links then support the other names."""
     for first in range(len(links.form)):
         form, sure, n_sure = links.form[first], NONE, 0
         if form == NONE or _extra_doubt(words, first, links.stop[first], names) > 0:
@@ -53,7 +56,7 @@ def link_other_names(words: Words, names: Names, links: Links, context: Context)
         if links.form[first] != NONE:
             stop, form, exact = links.stop[first], links.form[first], links.exact[first]
             doubt = _extra_doubt(words, first, stop, names)
-            # In "New York City, New York" the second name is not the first again.
+            # In "New York City, New York", the second name cannot mean the same entity.
             taken = (
                 latest if role_at(words, first - 1) == COMMA and latest_stop == first - 1 else NONE
             )
@@ -76,7 +79,7 @@ def choose(
     names: Names,
     context: Context,
 ) -> int:
-    """The entity that is clearly best among those whose support outweighs their doubt."""
+    """Return the clearly best entity among those whose support covers their doubt, or NONE."""
     best, best_score, next_score = NONE, -np.inf, -np.inf
     for name in range(names.offsets[form], names.offsets[form + 1]):
         if names.entity[name] == ruled_out or (
@@ -98,7 +101,7 @@ def choose(
             best, best_score = entity, score
         elif surplus >= 0 and entity != best:
             next_score = max(next_score, score)
-    # Terms that share a spelling are near in meaning, so there the likelier one will do.
+    # In a lower-case KB, terms spelt alike are close in meaning, so no margin is needed.
     return best if best_score >= next_score + _MARGIN * names.capitals_tell[0] else NONE
 
 
@@ -110,7 +113,7 @@ def is_pinned(words: Words, first: int, names: Names) -> bool:
 
 @njit(nogil=True, _nrt=False)
 def _extra_doubt(words: Words, first: int, stop: int, names: Names) -> float:
-    """Where a name stands can put even its usual meaning in doubt."""
+    """Return the doubt that a one-word name gets from its position in the sentence."""
     if stop - first > 1 or words.kind[first] != UPPER or not names.capitals_tell[0]:
         return SURE
     # "Brazil" in quotes is a title, and Turkey at the start of a sentence may be a bird.
@@ -129,7 +132,7 @@ def _is_oddly_capitalised(words: Words, first: int, names: Names) -> bool:
 
 @njit(nogil=True, _nrt=False)
 def _support(words: Words, first: int, stop: int, entity: int, context: Context) -> float:
-    """From the words of its description nearby, and its KB neighbours anywhere in the document."""
+    """Sum the support from description words nearby, and from KB neighbours in the document."""
     from_words = from_neighbours = 0.0
     for cue in range(context.words.offsets[entity], context.words.offsets[entity + 1]):
         key = context.words.keys[cue]

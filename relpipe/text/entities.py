@@ -1,4 +1,4 @@
-"""From records that each say something of an entity to one row per entity."""
+"""Merge the KB's entity records into one row per entity."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from relpipe.ragged import offsets_of
 
 
 def merge_entities(records: pa.Table) -> pa.Table:
-    """The commonest name is the main one, and the rest are aliases. The nameless are dropped."""
+    """The commonest name becomes `name`, and the rest `aliases`. Nameless entities are dropped."""
     records = records.sort_by([("file", "ascending"), ("line", "ascending")]).combine_chunks()
     ids = pc.unique(records["entity_id"]).sort()
     entity = pc.index_in(records["entity_id"], ids).to_numpy()
@@ -23,7 +23,7 @@ def merge_entities(records: pa.Table) -> pa.Table:
         ).drop_null()
 
     def ranked(*parts: pa.Table, column: str = "value") -> pa.ListArray:
-        """Each entity's distinct values, commonest first and then as they came."""
+        """Return each entity's distinct values, commonest first, with ties in input order."""
         rows = pa.concat_tables(parts)
         if not len(rows):  # Grouping no rows makes pyarrow 14 ask for gigabytes.
             return pa.array([[]] * len(ids), pa.list_(pa.string()))
@@ -52,7 +52,7 @@ def merge_entities(records: pa.Table) -> pa.Table:
             "entity_id": ids,
             "name": first(names),
             "aliases": pa.ListArray.from_arrays(offsets_of(n_aliases).astype(np.int32), aliases),
-            "name_uses": ranked(*spellings, column="weight_sum"),  # of the name, then each alias
+            "name_uses": ranked(*spellings, column="weight_sum"),  # name first, then aliases
             "description": first(ranked(values("description"))),
             "types": ranked(values("types")),
             "page": first(ranked(values("page"))),

@@ -8,7 +8,7 @@ MISSING = -1
 
 @njit(cache=True, nogil=True)
 def build(keys: np.ndarray) -> np.ndarray:
-    """Slots of (key, its first position in `keys`)."""
+    """Return an open-addressing table of (key, the key's first position in `keys`)."""
     size = 2
     while size < 2 * len(keys):
         size *= 2
@@ -35,7 +35,7 @@ def find_all(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def chain(so_far: int, token: int) -> np.int64:
-    """The hash of a token sequence, from that of all but its last token."""
+    """Extend the hash of a token sequence by one token."""
     mixed = (np.uint64(so_far) ^ np.uint64(token)) * np.uint64(0x9E3779B97F4A7C15)
     return np.int64(mixed ^ (mixed >> np.uint64(29)))
 

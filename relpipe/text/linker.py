@@ -1,4 +1,4 @@
-"""Linking documents to the KB: spot names, choose their entities, then resolve what refers back."""
+"""Link documents to the KB: find names, choose entities, resolve pronouns and abbreviations."""
 
 import inspect
 import zlib
@@ -27,7 +27,7 @@ _NO_TRACE = np.zeros((len(STEPS), 0), np.int64)
 
 
 class Linked(NamedTuple):
-    """In reading order."""
+    """Linked mentions, in reading order."""
 
     first: np.ndarray  # [mentions] first token
     stop: np.ndarray  # [mentions] token after the last
@@ -41,9 +41,10 @@ def link(
     index: NameIndex,
     trace: np.ndarray = _NO_TRACE,
 ) -> Linked:
-    """Each text of `tokens` is one document.
+    """Link the mentions in each text of `tokens`. Each text is one document.
 
-    For one document, `trace` [STEPS, tokens] gets the entity at each token after each step.
+    To debug a single document, pass `trace` [STEPS, tokens]. It receives the entity at each token
+    after each step.
     """
     words, title_tokens = Words.of(tokens, opens_sentence), tokenise(titles)
     found = _compiled()(
@@ -58,7 +59,8 @@ def link(
         index.flags,
         trace,
     )
-    found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]  # They have given their support.
+    # Drop unused common nouns only now, so that they could support other links.
+    found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]
     return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
 
 
@@ -70,7 +72,7 @@ def _note(links: Links, states: np.ndarray) -> None:
 
 @cache
 def _compiled() -> Any:
-    # Numba's cache notices changes to this file and to closures, but not to the files of the rules.
+    # Numba's cache misses edits to other files, so put a hash of the rules' source in the closure.
     rules = zlib.crc32("".join(map(inspect.getsource, _RULES)).encode())
 
     @njit(cache=True, nogil=True)

@@ -1,4 +1,4 @@
-"""A batch of documents' mentions, whether the linker, the user or an NER model found them."""
+"""The mentions in a batch of documents, from the linker, the input files or an NER model."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from relpipe.text.tokens import Tokens
 
 
 class Mentions(NamedTuple):
-    start: np.ndarray  # [mentions] code point in the texts joined end to end
+    start: np.ndarray  # [mentions] code point offset in the concatenated texts
     end: np.ndarray
     entity_id: pa.Array
     roles: np.ndarray  # [mentions, 2] as `ArgumentTypes.roles` gives them
@@ -28,7 +28,7 @@ class Mentions(NamedTuple):
 
     @classmethod
     def given(cls, lists: pa.Array, tokens: Tokens, index: NameIndex) -> "Mentions":
-        """Without a type of its own, a mention has its entity's."""
+        """Read the mentions that came with the input. An untyped one takes its entity's types."""
         given, shift = lists.flatten(), tokens.text_starts[pc.list_parent_indices(lists).to_numpy()]
         roles = index.types.roles(
             [kind] if kind else [] for kind in given.field("type").to_pylist()
@@ -43,7 +43,7 @@ class Mentions(NamedTuple):
     def recognised(
         cls, model: str, text: str, sentences: np.ndarray, index: NameIndex
     ) -> "Mentions":
-        """`sentences` is [sentences, 2]: where each starts and ends in `text`."""
+        """Find mentions by NER. `sentences` is [sentences, 2]: starts and ends in `text`."""
         found = ner.find_entities(model, [text[start:end] for start, end in sentences])
         sentence, start, end = np.array([entity[:3] for entity in found], np.int64).reshape(-1, 3).T
         ids = pa.array([entity[3] for entity in found], pa.string())
@@ -62,14 +62,14 @@ class Mentions(NamedTuple):
         )
 
     def apart_from(self, others: "Mentions") -> "Mentions":
-        """Those that overlap none of `others`, which are in reading order."""
+        """Return the mentions that overlap none of `others`, which must be in reading order."""
         following = np.append(others.start, np.inf)[
             np.searchsorted(others.end, self.start, "right")
         ]
         return self.take(np.flatnonzero(following >= self.end))
 
     def merged(self, others: "Mentions") -> "Mentions":
-        """Both, in reading order."""
+        """Return these mentions and `others` together, in reading order."""
         start, end, roles = (np.concatenate([self[field], others[field]]) for field in (0, 1, 3))
         ids, types = (pa.concat_arrays([self[field], others[field]]) for field in (2, 4))
         both = Mentions(start, end, ids, roles, types)

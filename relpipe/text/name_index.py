@@ -19,7 +19,7 @@ from relpipe.text.names import Name, idle_nouns, ignores_case, regions, usable_n
 from relpipe.text.tokens import DIGIT, LOWER, tokenise, word_hashes
 from relpipe.text.type_signatures import ArgumentTypes
 
-INDEX_VERSION = 2  # Raised when the same KB gives another index, so that lakes rebuild theirs.
+INDEX_VERSION = 2  # Increase when the same KB would give a different index, to force a rebuild.
 MAX_NAME_TOKENS = 24
 REGION, IDLE_NOUN = 1, 2
 _NO_IDS = pa.array([], pa.string())
@@ -28,20 +28,20 @@ _MAX_DESCRIPTION = 200  # characters
 
 
 class Names(NamedTuple):
-    """Every usable name, grouped by its lower-cased form."""
+    """Every usable name, grouped by form. A form is the hash of the lower-cased name."""
 
-    slots: np.ndarray  # hash table from a form, or the beginning of one, to its number
+    slots: np.ndarray  # hash table from a form, or a prefix of one, to its number
     offsets: np.ndarray  # [forms + 1] the names of each form
     entity: np.ndarray  # [names]
     exact: np.ndarray  # [names] hash of the name as written, or 0 if any case matches
-    prior: np.ndarray  # [names] log of how likely this entity is, among those of its form
+    prior: np.ndarray  # [names] log prior of this entity among those with the same form
     doubt: np.ndarray  # [names] the support that a mention needs
-    plain_words: np.ndarray  # hash table of the words that descriptions write in lower case
-    capitals_tell: np.ndarray  # [1] whether the rules that rest on capitals apply
+    plain_words: np.ndarray  # hash table of the words that appear in lower case in descriptions
+    capitals_tell: np.ndarray  # [1] whether the rules on capital letters apply
 
 
 class Cues(NamedTuple):
-    """For each entity, things whose presence supports a link to it, weighted by their rarity."""
+    """For each entity, the words or entities that support a link to it, weighted by rarity."""
 
     offsets: np.ndarray  # [entities + 1]
     keys: np.ndarray
@@ -51,8 +51,8 @@ class Cues(NamedTuple):
 class NameIndex(NamedTuple):
     entity_ids: pa.Array
     names: Names
-    words: Cues  # hashes of the words of its description
-    neighbours: Cues  # entities that it shares a triple with
+    words: Cues  # hashes of the words in each entity's description
+    neighbours: Cues  # the entities that share a triple with each entity
     flags: np.ndarray  # [entities] REGION and IDLE_NOUN
     roles: np.ndarray  # [entities, 2] from `types`
     types: ArgumentTypes
@@ -66,9 +66,10 @@ class NameIndex(NamedTuple):
         settings: Linker,
         arguments: pa.Array = _NO_IDS,
     ) -> "NameIndex":
-        """`entities` is sorted by id. `edges` holds the triples that may steer links.
+        """Build the index. `entities` must be sorted by id.
 
-        `arguments` are the ids in the triples of the relations to extract.
+        `edges` holds the triples that may support links. `arguments` holds the entity ids in the
+        triples of the relations to extract.
         """
         ids = entities["entity_id"].combine_chunks()
         ends = np.stack(
@@ -96,7 +97,7 @@ class NameIndex(NamedTuple):
         return cls(ids, names, words, neighbours, flags.astype(np.uint8), roles, types)
 
     def entities_named(self, name: str) -> np.ndarray:
-        """The numbers of those that the linker would consider for exactly these words."""
+        """Return the numbers of the entities that the linker would consider for `name`."""
         tokens, names = tokenise([name]), self.names
         folded, exact = (
             _chained(tokens.offsets, hashes)[-1] for hashes in (tokens.folded, tokens.exact)
@@ -106,7 +107,7 @@ class NameIndex(NamedTuple):
         return names.entity[own][np.isin(names.exact[own], (0, exact))]
 
     def save(self, folder: Path) -> Path:
-        """Write a file named for its content: one Arrow row, which maps into memory uncopied."""
+        """Write one Arrow row, for zero-copy memory mapping, to a file named by its hash."""
         arrays = {"entity_ids": self.entity_ids, "roles": pa.array(self.roles.ravel())}
         arrays["flags"] = pa.array(self.flags)
         for part in ("names", "words", "neighbours"):
@@ -140,7 +141,7 @@ def open_index(file: str) -> NameIndex:
         return values.reshape(-1, 2) if name.endswith(("slots", "plain_words", "roles")) else values
 
     ids = row["entity_ids"].values
-    no_flags = np.frombuffer(bytes(len(ids)), np.uint8)  # An index of version 1 has none.
+    no_flags = np.frombuffer(bytes(len(ids)), np.uint8)  # Version 1 indexes have no flags.
     return NameIndex(
         ids,
         Names(*(array(f"names.{key}") for key in Names._fields)),
@@ -185,7 +186,7 @@ def _cues(owner: np.ndarray, keys: np.ndarray, n_entities: int) -> Cues:
     owner, key = np.divmod(
         np.unique(owner.astype(np.int64) * len(distinct) + key), max(1, len(distinct))
     )
-    # A small KB says little about how rare a word is, so it counts as one of a usual size.
+    # A small KB says little about how rare a word is, so assume at least 10,000 entities.
     weights = np.log(max(n_entities, 10_000) / np.bincount(key)[key]).astype(np.float32)
     order = np.lexsort((-weights, owner))
     place = np.arange(len(order)) - offsets_of(np.bincount(owner, minlength=n_entities))[owner]
@@ -199,7 +200,7 @@ def _cues(owner: np.ndarray, keys: np.ndarray, n_entities: int) -> Cues:
 
 @njit(cache=True)
 def _chained(offsets: np.ndarray, hashes: np.ndarray) -> np.ndarray:
-    """For each token of each name, the hash of the name up to there."""
+    """For each token of each name, return the hash of the name up to that token."""
     chained = np.empty(len(hashes), np.int64)
     for name in range(len(offsets) - 1):
         so_far = 0

@@ -1,4 +1,4 @@
-"""Which of the KB's names to look for, and how much support from its context each one needs."""
+"""Choose which KB names to look for, and their doubt: the support a mention needs from context."""
 
 import re
 import unicodedata
@@ -15,21 +15,21 @@ from relpipe.errors import UserError
 from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.variants import learn_synonyms, variants
 
-# Doubt is in the units of support: the log of how rare a shared word or neighbour is in the KB.
+# Doubt and support share a unit: the inverse document frequency of a word or neighbour in the KB.
 SURE, DOUBTFUL, VERY_DOUBTFUL = 0.0, 5.0, 11.0
 PINNED = -100.0
 
 _COMMON = frozenset(COMMON_WORDS)
 _WORD = re.compile(r"\w+")
 _STRAY_SHARE = 0.02
-_VARIANT_USES = -0.45  # A guess at a spelling gives way to any name that the KB has.
-_HUB_SHARE = 0.005  # of entities, by their number of triples
+_VARIANT_USES = -0.45  # A generated spelling ranks below any name that the KB has.
+_HUB_SHARE = 0.005  # Hubs are this share of the entities: those in the most triples.
 
 
 class Name(NamedTuple):
     text: str
-    entity: int  # its row
-    uses: float  # records that give it as the main name
+    entity: int  # row in `entities`
+    uses: float  # how many records give it as the main name
     any_case: bool
     doubt: float
 
@@ -43,7 +43,7 @@ class _Kb(NamedTuple):
 
 
 def ignores_case(entities: pa.Table, settings: Linker) -> bool:
-    """Where most names are lower-case, as in biomedicine, a capital tells nothing."""
+    """Whether to ignore case. `auto` does if most names are lower-case, as in biomedicine."""
     if settings.case != "auto":
         return settings.case == "ignore"
     is_lower = pc.match_substring_regex(entities["name"], r"^\p{Ll}")
@@ -51,24 +51,24 @@ def ignores_case(entities: pa.Table, settings: Linker) -> bool:
 
 
 def regions(entities: pa.Table) -> np.ndarray:
-    """Whether each entity is one that tells towns apart, as Ohio does in "Dayton, Ohio"."""
+    """Return whether each entity qualifies some place's name, as Ohio does in "Dayton, Ohio"."""
     titles = entities["page"].fill_null(entities["name"].combine_chunks()).to_pylist()
     uses = Counter(title.partition(", ")[2] for title in titles)
     return np.array([uses[name] > 0 for name in entities["name"].to_pylist()], bool)
 
 
 def idle_nouns(entities: pa.Table, arguments: pa.Array, settings: Linker) -> np.ndarray:
-    """Whether each entity is a common noun, such as "university", that no relation has a use for.
+    """Return whether each entity is a common noun, such as "university", that no relation uses.
 
-    `arguments` are the ids in the triples to extract. Where hardly any of those is a common noun,
-    a common noun's pairs give nothing but false facts.
+    `arguments` holds the ids in the triples to extract. If almost none of those is a common noun,
+    then pairs with a common noun would give only false facts.
     """
     is_common = pc.utf8_is_lower(entities["name"]).to_numpy()
     is_argument, is_pinned = (
         pc.is_in(entities["entity_id"], ids).to_numpy()
         for ids in (arguments, pa.array(settings.pin.values(), pa.string()))
     )
-    # Counting one more keeps a KB that is too small to tell from losing any.
+    # Add-one smoothing, so that a very small KB keeps all its common nouns.
     share = ((is_common & is_argument).sum() + 1) / (is_argument.sum() + 1)
     has_only_names = share <= _STRAY_SHARE and not ignores_case(entities, settings)
     return is_common & ~is_argument & ~is_pinned & has_only_names
@@ -109,7 +109,7 @@ def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -
 
 
 def _everyday_words(entities: pa.Table) -> set[str]:
-    """Those that several descriptions use: "major", "star" and "family" have many senses."""
+    """Return words that several descriptions use, such as "major". They have many senses."""
     descriptions = entities["description"].drop_null().to_pylist()
     uses = Counter(
         word for text in descriptions for word in set(_WORD.findall(text)) if word.islower()
@@ -152,7 +152,7 @@ def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> fl
         return VERY_DOUBTFUL
     if is_everyday and text.casefold() not in (label.casefold(), page.casefold()):
         return 2 * VERY_DOUBTFUL
-    # An encyclopedia gives the bare name to the usual meaning, and qualifies the others' titles.
+    # An encyclopedia gives the plain title to the usual meaning, and qualifies the other titles.
     if text.casefold() == page.casefold():
         return SURE
     if page.casefold().startswith((f"{text.casefold()} (", f"{text.casefold()},")):
@@ -176,7 +176,7 @@ def _initials(name: str) -> str:
 
 
 def _is_abbreviation(text: str) -> bool:
-    """Such as "AD" or "Mg", which must not match "ad" or "mg"."""
+    """Whether `text` is like "AD" or "Mg", which must not match "ad" or "mg"."""
     return len(text) <= 2 or (len(text) <= 6 and not text[1:].islower())
 
 

@@ -11,10 +11,10 @@ _MIN_CONFIDENCE = 0.9
 
 
 def find_entities(model: str, sentences: Sequence[str]) -> list[tuple[int, int, int, str, str]]:
-    """Each one's sentence, start, end, id and type. An id follows from the type and the name."""
+    """Return (sentence, start, end, id, type) for each entity. The id is made of type and name."""
     order = sorted(
         range(len(sentences)), key=lambda i: len(sentences[i])
-    )  # Like lengths batch best.
+    )  # Similar lengths need less padding.
     results = recogniser(model)([sentences[i] for i in order], batch_size=32) if order else []
     found = []
     for sentence, entities in zip(order, results, strict=True):

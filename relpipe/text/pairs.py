@@ -1,15 +1,15 @@
-"""Pairing the entities of a passage: one sentence, or a few in a row."""
+"""Pair the entities of a passage, which is one sentence or a few consecutive sentences."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-_PER_SENTENCE = 1 << 32  # Mentions in one sentence are closer than any in two.
+_PER_SENTENCE = 1 << 32  # Makes mentions in one sentence closer than any in different sentences.
 
 
 class Places(NamedTuple):
-    """A value per mention."""
+    """Each array has one value per mention."""
 
     entity: np.ndarray
     sentence: np.ndarray
@@ -21,10 +21,13 @@ class Places(NamedTuple):
 def closest_pairs(
     first: np.ndarray, stop: np.ndarray, mentions: Places, limit: int, span: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each ordered pair of entities in mentions first[i] to stop[i], the two that lie closest.
+    """For each ordered pair of entities in a passage, find the two closest mentions.
 
-    A pair is kept if its types fit a relation, and it needs all `span` sentences of the passage.
-    Gives the entities per passage (counted up to `limit` + 1), and ragged mention numbers.
+    Passage i has mentions `first[i]` to `stop[i]`. A pair is kept if its types fit a relation and
+    its closest mentions are in the first and last of the `span` sentences.
+
+    Return the number of entities in each passage (capped at `limit` + 1), each passage's offset
+    into the pairs, and the pairs as mention indices within their passage.
     """
     n_entities, offsets = np.zeros(len(first), np.int64), np.zeros(len(first) + 1, np.int64)
     room = np.minimum(stop - first, limit)

@@ -1,4 +1,4 @@
-"""Unlinking a place where the region after it shows a namesake: "Peru, Kansas" is no country."""
+"""Unlink a place if the region after it shows another is meant: "Peru, Kansas" is no country."""
 
 import numpy as np
 from numba import njit
@@ -16,7 +16,7 @@ _LONGEST_ADDRESS = 4  # names, as in "Chiswick, Hounslow, Middlesex, England"
 def unlink_namesakes(
     words: Words, names: Names, flags: np.ndarray, links: Links, context: Context, subject: int
 ) -> None:
-    """The name then means the namesake throughout the document."""
+    """Unlink each place that is followed by the wrong region, throughout the document."""
     linked = np.flatnonzero(links.entity != NONE)
     ruled_out = {(NONE, 0)}
     for first in linked[:-1]:
@@ -39,7 +39,7 @@ def unlink_namesakes(
 
 @njit(nogil=True, _nrt=False)
 def _is_list(words: Words, first: int) -> bool:
-    """Whether the names from `first` on have an "and", or are too many for an address."""
+    """Whether the names from `first` are a list: they have an "and", or outnumber an address's."""
     token, n_names = first + 1, 1
     n_names += role_at(words, first - 1) == COMMA and continues_name(words, first - 2)
     while n_names <= _LONGEST_ADDRESS:
@@ -48,7 +48,7 @@ def _is_list(words: Words, first: int) -> bool:
         has_comma = role_at(words, token) == COMMA
         has_and = role_at(words, token + has_comma) == AND
         token += has_comma + has_and
-        token += not continues_name(words, token)  # "the" or "northern"
+        token += not continues_name(words, token)  # Skip "the" or "northern".
         if not (has_comma or has_and) or not continues_name(words, token):
             return False
         if has_and:
@@ -61,7 +61,10 @@ def _is_list(words: Words, first: int) -> bool:
 def _may_lie_in(
     words: Words, first: int, after: int, links: Links, names: Names, context: Context
 ) -> bool:
-    """Unless its description places it elsewhere, and nothing ties it to the region."""
+    """Whether the place at `first` may lie in the region at `after`.
+
+    It may, unless its description names some other place and nothing ties it to the region.
+    """
     entity, region = links.entity[first], links.entity[after]
     own, weights = _of(context.words, entity)
     theirs = _of(context.words, region)[0]

@@ -1,4 +1,4 @@
-"""Finding the KB's names in a document, but not as pieces of longer names."""
+"""Find the KB's names in a document, skipping matches inside longer names."""
 
 from numba import njit
 
@@ -35,7 +35,7 @@ def spot_names(words: Words, names: Names, links: Links) -> None:
 
 @njit(nogil=True, _nrt=False)
 def longest_name(words: Words, first: int, names: Names) -> tuple[int, int, int]:
-    """Its end, its form and its hash as written."""
+    """Return the end, form and case-sensitive hash of the longest name that starts at `first`."""
     best = (first, NONE, 0)
     folded = exact = 0
     for token in range(first, len(words.kind)):
@@ -52,7 +52,7 @@ def longest_name(words: Words, first: int, names: Names) -> tuple[int, int, int]
 
 @njit(nogil=True, _nrt=False)
 def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
-    """Whether capitalised words go on around it, as around Good in "Cape of Good Hope"."""
+    """Whether the match is inside a longer capitalised name, like Good in "Cape of Good Hope"."""
     is_one_word = stop - first == 1
     if continues_name(words, stop) or role_at(words, stop) == NATIONAL:
         return True
@@ -76,13 +76,13 @@ def is_piece_of_name(words: Words, first: int, stop: int) -> bool:
         return is_joined and words.role[before - 1] != TITLE
     if words.kind[before] != UPPER or words.role[before] == TITLE:
         return False
-    # Any word is capitalised at the start of a sentence, so there it tells less.
+    # Every sentence starts with a capital, so a capital there is weaker evidence.
     return not words.opens[before] or (is_one_word and words.role[before] in (OTHER, COMPASS))
 
 
 @njit(nogil=True, _nrt=False)
 def _is_joined(words: Words, joint: int) -> bool:
-    """A hyphen with spaces around it is a dash, which joins nothing."""
+    """Whether this "of" or hyphen joins two words. A hyphen followed by a space is a dash."""
     return words.role[joint] == OF or words.end[joint] == words.start[joint + 1]
 
 

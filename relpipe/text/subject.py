@@ -1,4 +1,4 @@
-"""The entity that a document's title names, and the document's ways of naming it again."""
+"""Link a document's subject (the entity in its title), and names and pronouns that refer to it."""
 
 import numpy as np
 from numba import njit
@@ -33,12 +33,15 @@ from relpipe.text.names import SURE, VERY_DOUBTFUL
 from relpipe.text.spotting import is_piece_of_name, longest_name
 from relpipe.text.tokens import DIGIT, UPPER
 
-_LEAD = 30  # tokens in which a biography gives its dates
+_LEAD = 30  # opening tokens in which a biography gives its dates
 
 
 @njit(nogil=True)
 def link_subject(title: Words, words: Words, names: Names, links: Links, context: Context) -> int:
-    """The title's name means the subject throughout, even if the KB has only a namesake."""
+    """Link the title's name to the subject throughout, and return the subject or NONE.
+
+    If the KB has only another entity of that name, the name is left unlinked.
+    """
     n_bare = 0  # tokens before a qualifier, as in "Danbury, Essex" or "Titanic (ship)"
     while n_bare < len(title.role) and title.role[n_bare] not in (OPENING, COMMA):
         n_bare += 1
@@ -68,7 +71,7 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
 
 @njit(nogil=True)
 def _link_title(name: np.ndarray, words: Words, links: Links, subject: int) -> None:
-    """A name inside the title's is only a piece of it: Boston in "South Boston"."""
+    """Link each use of the title's name. Unlink names inside it, like Boston in "South Boston"."""
     token, n = 0, len(name)
     while token + n <= len(words.kind):
         is_use = words.exact[token] == name[0] and (words.exact[token : token + n] == name).all()
@@ -81,7 +84,10 @@ def _link_title(name: np.ndarray, words: Words, links: Links, subject: int) -> N
 
 @njit(nogil=True)
 def _link_opening_name(title: Words, words: Words, links: Links, subject: int) -> None:
-    """The title less a word that the lead supplies: Lima in "Lima is a province"."""
+    """Link an opening name that is the title minus one word, if that word follows soon after.
+
+    For example, "Lima is a province" under the title "Lima Province".
+    """
     stop = links.stop[0]
     if not stop or role_at(words, stop) not in (OPENING, IS):
         return
@@ -93,7 +99,7 @@ def _link_opening_name(title: Words, words: Words, links: Links, subject: int) -
 
 @njit(nogil=True)
 def _is_one_name(words: Words, first: int, stop: int) -> bool:
-    """Unlike "Governor of Alaska" or "Sport in Peru", which speak of the place itself."""
+    """Whether the tokens are one name. "Governor of Alaska" and "Sport in Peru" are not."""
     is_office = words.role[first] == TITLE and role_at(words, first + 1) == OF
     has_function_word = (words.role[first:stop] == COMMON).any()
     return words.kind[stop - 1] == UPPER and not (is_office or has_function_word)
@@ -101,7 +107,7 @@ def _is_one_name(words: Words, first: int, stop: int) -> bool:
 
 @njit(nogil=True)
 def _may_be_a_life(title: Words, n_bare: int, words: Words) -> bool:
-    """A name for a title, and dates in the lead."""
+    """Whether this may be a biography: the title is a name, and the opening has dates."""
     if (
         n_bare > 5
         or title.kind[0] != UPPER
@@ -119,7 +125,10 @@ def _may_be_a_life(title: Words, n_bare: int, words: Words) -> bool:
 
 @njit(nogil=True)
 def _life_pronoun(words: Words) -> int:
-    """HE or SHE; IT if the first pronoun shows that this is no life; OTHER if there is none."""
+    """Return HE or SHE for a biography, by the pronouns that open sentences.
+
+    Return IT if the first such pronoun is not a person's, and OTHER if there is none.
+    """
     openers = words.role[words.opens]
     pronouns = openers[(openers == HE) | (openers == SHE) | (openers == IT)]
     if len(pronouns) == 0:
@@ -131,7 +140,7 @@ def _life_pronoun(words: Words) -> int:
 
 @njit(nogil=True)
 def _link_short_names(title: Words, n_bare: int, words: Words, links: Links, subject: int) -> None:
-    """The surname alone, and the longer name that opens the article."""
+    """Link the surname alone, and the full name that opens the article."""
     given, surname = title.exact[0], title.exact[n_bare - 1]
     # In "Henry VIII" or "Joan of Arc" the last word is no surname.
     is_numeral = title.end[n_bare - 1] - title.start[n_bare - 1] < 3
@@ -166,7 +175,7 @@ def _link_short_names(title: Words, n_bare: int, words: Words, links: Links, sub
 
 @njit(nogil=True)
 def _link_pronouns(words: Words, links: Links, subject: int, pronoun: int) -> None:
-    """A sentence's first such pronoun, while the subject is the last person brought up."""
+    """Link each sentence's first `pronoun`, as long as the subject is the last person mentioned."""
     is_topic = True
     bounds = np.append(np.flatnonzero(words.opens), len(words.opens))
     for sentence in range(len(bounds) - 1):
@@ -185,7 +194,7 @@ def _link_pronouns(words: Words, links: Links, subject: int, pronoun: int) -> No
                 break
             if words.role[token] == QUOTE:
                 break
-            # Two capitalised words at the start, or one that is no common word: someone else.
+            # A sentence that opens with another name changes the topic.
             if (
                 token == first
                 and words.role[token] == OTHER
@@ -198,7 +207,7 @@ def _link_pronouns(words: Words, links: Links, subject: int, pronoun: int) -> No
 
 @njit(nogil=True)
 def _link_it(words: Words, links: Links, subject: int) -> None:
-    """An opening "It" or "Its", where the sentence before also opened with the subject."""
+    """Link an opening "It" or "Its" if the previous sentence also opened with the subject."""
     is_topic = False
     for first in np.flatnonzero(words.opens):
         is_singular = words.end[first] - words.start[first] < len("they")

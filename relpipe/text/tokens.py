@@ -1,4 +1,4 @@
-"""The one tokeniser. It works on whole columns and gives each token as a span and two hashes."""
+"""The tokeniser. It works on whole columns, and returns a span and two hashes for each token."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from numba import njit
 from relpipe.ragged import offsets_of
 
 SPACE, NEWLINE, SYMBOL, IDEOGRAPH, DIGIT, LOWER, UPPER, CASELESS, MARK = range(9)
-"""Kinds of character. From DIGIT on they run together into a word."""
+"""Character classes. Consecutive characters of class DIGIT or above form one word."""
 
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -27,7 +27,7 @@ _SAME_SYMBOL = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "‐
 
 
 class Tokens(NamedTuple):
-    """The tokens of several texts. Positions count code points in the texts joined end to end."""
+    """The tokens of several texts. Positions are code point offsets in the concatenated texts."""
 
     characters: np.ndarray  # [code points]
     text_starts: np.ndarray  # [texts + 1] position of each text
@@ -41,14 +41,14 @@ class Tokens(NamedTuple):
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
-    """A token is a run of letters and digits, or any other character but space."""
+    """A token is a run of letters and digits, or any other single character except a space."""
     code_points = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     text_starts = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
     return Tokens(code_points, text_starts, *_scan(code_points, text_starts, *_character_tables()))
 
 
 def word_hashes(words: Sequence[str]) -> np.ndarray:
-    """The folded hash of each word, or 0 for one that is not exactly one token."""
+    """Return each word's lower-cased hash, or 0 for a word that is not exactly one token."""
     tokens = tokenise(words)
     hashes = np.zeros(len(words), np.int64)
     single = np.diff(tokens.offsets) == 1
@@ -58,7 +58,7 @@ def word_hashes(words: Sequence[str]) -> np.ndarray:
 
 @cache
 def _character_tables() -> tuple[np.ndarray, np.ndarray]:
-    """The kind and the lower-case form of each character in the basic plane."""
+    """Return the class and lower-case form of each character in the Basic Multilingual Plane."""
     characters = [chr(code) for code in range(0x10000)]
     by_category = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "Lo": CASELESS, "Lm": CASELESS}
     by_category |= {"Nd": DIGIT, "Mn": MARK, "Mc": MARK, "Zs": SPACE, "Cc": SPACE, "Cf": SPACE}
@@ -75,7 +75,7 @@ def _character_tables() -> tuple[np.ndarray, np.ndarray]:
 def _scan(
     code_points: np.ndarray, text_starts: np.ndarray, kinds: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    room = len(code_points)  # Pages that are never written cost nothing.
+    room = len(code_points)  # An upper bound. Memory pages that are never written cost nothing.
     offsets = np.zeros(len(text_starts), np.int64)
     start, end = np.empty(room, np.int64), np.empty(room, np.int64)
     folded, exact = np.empty(room, np.int64), np.empty(room, np.int64)

@@ -11,7 +11,7 @@ _MAX_SIGNATURES = 63
 
 
 class ArgumentTypes(NamedTuple):
-    """The distinct (head types, tail types) that the relations declare. No types means any."""
+    """The signatures (head types, tail types) that relations declare. An empty list allows any."""
 
     signatures: list[tuple[list[str], list[str]]]
 
@@ -23,9 +23,9 @@ class ArgumentTypes(NamedTuple):
         return cls([(list(head), list(tail)) for head, tail in sorted(distinct)] or [([], [])])
 
     def roles(self, types_of_each: Iterable[Sequence[str]]) -> np.ndarray:
-        """[entities, 2]: a bit for each signature that one can be the head, or the tail, of.
+        """Return [entities, 2]: bit masks of the signatures each entity fits as head and as tail.
 
-        An entity of unknown type can be anything.
+        An entity of unknown type fits every signature.
         """
         known: dict[tuple[str, ...], list[int]] = {}
         rows = []

@@ -24,7 +24,7 @@ _MAX_SYNONYMS = 12
 
 
 def learn_synonyms(names_of_each: Iterable[Iterable[str]]) -> dict[str, list[str]]:
-    """Words that stand in for each other in several entities' names, as "renal" and "kidney" do."""
+    """Find words that replace each other in several entities' names, like "renal" and "kidney"."""
     swaps: Counter[tuple[str, str]] = Counter()
     for names in names_of_each:
         fillers = defaultdict(set)
