@@ -1,4 +1,4 @@
-"""What one training step reads, and padding it to a fixed size."""
+"""The input of one training step, and padding it to a fixed size."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ import numpy as np
 
 
 class Batch(NamedTuple):
-    rows: np.ndarray  # [distinct words] of the word table
-    n_rows: np.ndarray  # [1] before any padding
+    rows: np.ndarray  # [distinct words] their rows in the word table
+    n_rows: np.ndarray  # [1] length of `rows` before padding
     tokens: np.ndarray  # these four as in `Inputs`
     offsets: np.ndarray
     sentence: np.ndarray
@@ -18,11 +18,11 @@ class Batch(NamedTuple):
     weights: np.ndarray
 
     def with_rows(self, n: int) -> "Batch":
-        """No token points to the added rows, so they get no gradient."""
+        """Pad `rows` to length `n`. No token uses the added rows, so they get no gradient."""
         return self._replace(rows=_filled(self.rows, n, self.rows[0]))
 
     def padded(self, room: "Room") -> "Batch":
-        """With bags that weigh nothing, whose instances share a sentence of one token."""
+        """Pad to `room` with zero-weight bags, whose instances share a one-token sentence."""
         n_instances = room.bags + room.further_instances
         bag_offsets = _filled(self.bag_offsets, room.bags + 1, n_instances)
         n_added = room.bags - len(self.labels)
@@ -46,7 +46,7 @@ class Room(NamedTuple):
     tokens: int = 0
     sentences: int = 0
     bags: int = 0
-    further_instances: int = 0  # than one for each bag
+    further_instances: int = 0  # instances beyond one per bag
 
     @classmethod
     def needed_by(cls, batch: Batch) -> "Room":
@@ -56,7 +56,7 @@ class Room(NamedTuple):
         )
 
     def grown_to(self, needed: "Room") -> "Room":
-        """With some to spare, as each new size means a new CUDA graph."""
+        """Return sizes that fit `needed`, with 10% to spare: each new size needs a CUDA graph."""
         if all(own >= size for own, size in zip(self, needed, strict=True)):
             return self
         return Room(*(max(own, size + size // 10) for own, size in zip(self, needed, strict=True)))

@@ -1,4 +1,4 @@
-"""The state after each epoch, from which training goes on exactly as if it had never stopped."""
+"""Checkpoints after each epoch. A resumed run gives exactly the result of an uninterrupted one."""
 
 import json
 from pathlib import Path
@@ -16,12 +16,12 @@ from relpipe.training.step import Stepper
 History = list[dict[str, Any]]
 """Each finished epoch's metrics."""
 
-CHECKPOINT_VERSION = 2  # A training run that another version began starts afresh.
+CHECKPOINT_VERSION = 2  # A run that began with another version restarts from scratch.
 _FILE = "checkpoint.safetensors"
 
 
 def save(store: Store, model: Model, step: Stepper, history: History) -> None:
-    """The best model goes first, so a checkpoint never names one that is not there."""
+    """Save the best model first, so that a checkpoint never refers to a missing model."""
     best = best_epoch(history)
     if best == len(history):
         save_model(store, _best_folder(best), model)

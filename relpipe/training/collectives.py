@@ -1,4 +1,4 @@
-"""What data-parallel workers exchange. With one worker each is the identity."""
+"""Collective operations between data-parallel workers. With one worker, nothing is exchanged."""
 
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ def world_size() -> int:
 
 
 def gather(value: Value) -> list[Value]:
-    """Every worker's value, in the order of their ranks."""
+    """Return every worker's value, in rank order."""
     values = [value] * world_size()
     if world_size() > 1:
         dist.all_gather_object(values, value)
@@ -25,14 +25,14 @@ def gather(value: Value) -> list[Value]:
 
 
 def mean(tensor: Tensor) -> Tensor:
-    """Over the workers, in place."""
+    """Average `tensor` over the workers, in place."""
     if world_size() > 1:
         dist.all_reduce(tensor.div_(world_size()))
     return tensor
 
 
 def stack(tensor: Tensor) -> Tensor:
-    """[workers, …]. NCCL cannot reduce a sparse tensor, so rows and their gradients travel so."""
+    """All-gather into [workers, …]. Word gradients need this: NCCL cannot reduce sparse tensors."""
     if world_size() == 1 or not tensor.numel():
         return tensor.expand(world_size(), *tensor.shape)
     stacked = tensor.new_empty(world_size(), *tensor.shape)

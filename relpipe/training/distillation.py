@@ -32,7 +32,7 @@ class Teaching:
             )
 
     def softened(self, bags: Bags, batch: pa.RecordBatch) -> Bags:
-        """The labels, moved towards the teacher's scores."""
+        """Return the bags with their labels mixed with the teacher's scores."""
         weight = self.student.card.settings.teacher_weight
         if weight == 0:
             return bags
@@ -42,7 +42,7 @@ class Teaching:
     def with_unlabelled(
         self, labelled: Bags, examples: Examples, config: Config, progress: Progress
     ) -> Bags:
-        """Sentences of `model.unlabelled` under the teacher's labels, shuffled in."""
+        """Shuffle in sentences from `model.unlabelled`, labelled by the teacher."""
         progress.step("Choosing unlabelled sentences")
         texts, spans = choose_unlabelled(examples, labelled, self.student, config)
         progress.step(f"Labelling {len(texts):,} sentences with the teacher")
@@ -56,7 +56,7 @@ class Teaching:
         return joined.take(np.random.default_rng(config.seed).permutation(len(joined.labels)))
 
     def _labels(self, text: MarkedText, lake: Lake) -> np.ndarray:
-        """The teacher is the slow part, so its answers are kept for the next student."""
+        """Return the teacher's probabilities. The teacher is slow, so the lake caches them."""
         asked = hashlib.sha256("\0".join(text.texts).encode() + text.spans.tobytes()).hexdigest()
         name = f"cache/{self.teacher.card.model_id}/{asked[:32]}"
         if (kept := lake.store.read(name)) is None:

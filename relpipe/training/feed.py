@@ -1,4 +1,4 @@
-"""From a stream of bags to the batches of an epoch. A thread prepares them ahead of the steps."""
+"""Turn a stream of bags into an epoch's batches, which a background thread prefetches."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -18,9 +18,9 @@ _STEPS_PER_GROUP = 32
 def batch_groups(
     parts: Iterable[Bags], model: Model, batch_size: int, steps: int, random: np.random.Generator
 ) -> Iterator[list[Batch]]:
-    """`steps` batches in all. They hold `batch_size` bags on average, and like numbers of tokens.
+    """Yield `steps` batches, in groups. A batch holds `batch_size` bags on average.
 
-    So the steps take equal times, and no worker waits for another's long batch.
+    Batches have similar numbers of tokens, so no worker waits for another worker's long batch.
     """
 
     def groups() -> Iterator[list[Batch]]:
@@ -37,7 +37,7 @@ def batch_groups(
 
 
 def even_bounds(bags: Bags, n: int) -> np.ndarray:
-    """Where to cut the bags into `n` runs of about as many tokens, none of them empty."""
+    """Return bounds that split the bags into `n` non-empty batches of similar token counts."""
     instances = bags.instances
     so_far = np.cumsum(np.diff(instances.offsets)[instances.sentence])[bags.offsets[1:] - 1]
     bounds = np.searchsorted(so_far, so_far[-1] * np.arange(n + 1) // n, "right")
@@ -53,7 +53,7 @@ def batch_of(bags: Bags, n_words: int, weight: float) -> Batch:
 
 
 def augmented(bags: Bags, settings: Settings, random: np.random.Generator) -> Bags:
-    """Hide some bags' names and drop some words, so that the model has to read."""
+    """Sample sentences, hide names and drop words, so that the model must use the context."""
     if settings.sentences_per_step:
         bags = bags.take_sentences(settings.sentences_per_step, random)
     instances = bags.instances

@@ -43,7 +43,7 @@ class Pretrained:
         return SubwordFeaturiser(np.arange(len(RESERVED_TOKENS) + len(self.table)), definition)
 
     def words(self, settings: Settings) -> torch.Tensor:
-        """A hidden or dropped word starts as the mask token."""
+        """Return the word table. Unknown words and hidden names start as the mask token."""
         masks = self.table[[self.tokenizer.mask_token_id or 0] * len(RESERVED_TOKENS)]
         words = torch.cat([masks, self.table])
         if settings.whiten_vectors and not settings.transformer:

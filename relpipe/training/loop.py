@@ -1,4 +1,4 @@
-"""The epochs that every worker runs: train on its shard, validate, and stop when that stalls."""
+"""Each worker's training loop: train on its shard, validate, and apply early stopping."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from relpipe.training.step import Stepper
 from relpipe.training.validation import validate
 
 _MIN_STEPS_PER_EPOCH = 50  # A small data set needs smaller batches to learn at all.
-_STEPS_PER_CHECK = 200  # Looking at the loss makes every worker wait for its device.
+_STEPS_PER_CHECK = 200  # Reading the loss makes every worker wait for its device.
 
 
 def fit(
@@ -27,11 +27,11 @@ def fit(
     on_step: Callable[[int, int], None] = lambda done, total: None,
     resumable: bool = False,
 ) -> Iterator[dict[str, Any]]:
-    """Train `model` in place, and give each epoch's metrics, those before a checkpoint too."""
+    """Train `model` in place and yield each epoch's metrics, including those of restored epochs."""
     settings, rank = model.card.settings, collectives.rank()
     smallest = min(shard.n_bags for shard in plan.train)
     batch_size = min(settings.batch_size // len(plan.train), smallest // _MIN_STEPS_PER_EPOCH) or 1
-    steps = math.ceil(smallest / batch_size)  # The same on every rank, or they would hang.
+    steps = math.ceil(smallest / batch_size)  # Equal on every rank, or the ranks would hang.
     step = Stepper(model.network, model.words, steps * settings.epochs)
     history = checkpoints.restore(plan.store, step) if resumable else []
     yield from history
@@ -58,7 +58,7 @@ def fit(
 
 
 def _finite(loss: torch.Tensor, step: Stepper, epoch: int) -> float:
-    """The workers' mean. If it is no number, all of them stop, and say where it went wrong."""
+    """Return the workers' mean loss. If it is NaN or infinite, raise on every worker."""
     mean = float(np.mean(collectives.gather(loss.item())))
     if math.isfinite(mean):
         return mean
@@ -66,6 +66,6 @@ def _finite(loss: torch.Tensor, step: Stepper, epoch: int) -> float:
     spoilt = [name for name, values in parts.items() if not values.isfinite().all()]
     raise UserError(
         f"the loss became {mean} in epoch {epoch}, by step {step.steps}"
-        + (f", and {len(spoilt)} tensors overflowed, from {spoilt[0]} on" if spoilt else "")
+        + (f", and {len(spoilt)} tensors overflowed, including {spoilt[0]}" if spoilt else "")
         + "; lower the learning rates, or set max_gradient_norm"
     )

@@ -1,4 +1,4 @@
-"""What the driver hands to the workers: files in a folder of the lake, which all of them see."""
+"""The training plan that the driver passes to the workers, as files in a folder of the lake."""
 
 from dataclasses import asdict, dataclass
 
@@ -25,7 +25,7 @@ class Plan:
     seed: int
 
     def save(self) -> None:
-        """Last, so that a plan which can be loaded is complete."""
+        """Call this after writing the shards, so that any plan that loads is complete."""
         self.store.write_json(_FILE, asdict(self))
 
     @classmethod

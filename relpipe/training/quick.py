@@ -11,7 +11,7 @@ from relpipe.training.step import Stepper
 
 
 def trained_quickly(like: Model, settings: Settings, bags: Bags) -> Model:
-    """A new network over the word vectors of `like`, which is left as it is. Its seed is fixed."""
+    """Train a new network, with a fixed seed, from the word vectors of `like` (left unchanged)."""
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     settings = settings.model_copy(update={"word_dim": like.words.shape[1]})

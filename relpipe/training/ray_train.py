@@ -32,8 +32,9 @@ _RESTARTS = 3
 def train_on_ray(
     plan: Plan, settings: Train, logs: Store, progress: Progress
 ) -> list[dict[str, Any]]:
-    """Each epoch's metrics. If a worker dies, all start again from the last checkpoint."""
-    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")  # The end waits for one.
+    """Train and return each epoch's metrics. If a worker dies, all resume from the checkpoint."""
+    # Ray only notices that training has ended at its next health check.
+    os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
     status, scaling = _Status(plan.store), scaling_of(settings)
     status.write()
@@ -43,7 +44,7 @@ def train_on_ray(
             train_loop_config={"plan": plan, "threads": scaling.resources_per_worker["CPU"]},
             scaling_config=scaling,
             torch_config=_MeetInFile(folder=Path(folder)) if is_embedded() else TorchConfig(),
-            # Checkpoints are the plan's own, so that they outlive the driver. Ray resumes nothing.
+            # Checkpoints go to the plan's store, not to Ray, so they outlive the driver.
             run_config=ray.train.RunConfig(
                 storage_path=folder, failure_config=ray.train.FailureConfig(max_failures=_RESTARTS)
             ),
@@ -57,7 +58,7 @@ def train_on_ray(
 
 @dataclass
 class _MeetInFile(TorchConfig):
-    """Workers on one machine meet in a file, as torch's own store listens on every interface."""
+    """Rendezvous through a file on one machine: torch's TCP store listens on every interface."""
 
     folder: Path = Path()
 
@@ -85,7 +86,7 @@ def scaling_of(settings: Train) -> "ray.train.ScalingConfig":
     cluster = ray.cluster_resources()
     gpus = int(cluster.get("GPU", 0))
     use_gpu = settings.device == "gpu" or (settings.device == "auto" and gpus > 0)
-    # A cluster may still grow, but an embedded Ray would wait for ever.
+    # A cluster may autoscale, but an embedded Ray would wait for ever.
     if use_gpu and gpus < settings.workers and is_embedded():
         raise UserError(f"train.workers is {settings.workers}, but this machine has {gpus} GPUs")
     nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
@@ -120,13 +121,13 @@ def _work(given: dict[str, Any]) -> None:
         for metrics in fit(model, plan, status.write_steps, resumable=True):
             status.epochs.append(metrics)
             status.write()
-    except UserError as error:  # Raised, it would be tried again to no purpose.
+    except UserError as error:  # If raised, Ray would retry it and fail again.
         status.refusal = str(error)
         status.write()
 
 
 class _Status:
-    """A file through which the leading worker tells the driver how far it is."""
+    """A file through which the rank 0 worker reports its progress to the driver."""
 
     def __init__(self, store: Store, is_writer: bool = True) -> None:
         self.store, self.is_writer = store, is_writer

@@ -1,4 +1,4 @@
-"""Searching a preset's settings with Ray Tune. Trials see the validation split, and never test."""
+"""Hyperparameter search with Ray Tune. Trials use the validation set, never the test set."""
 
 import io
 import logging
@@ -33,7 +33,7 @@ class Trial(NamedTuple):
 
 
 def search(examples: Examples, config: Config, folder: Store, progress: Progress) -> list[Trial]:
-    """Random search. The first trial is the config's own settings, as the figure to beat."""
+    """Run a random search. The first trial uses the config's own settings, as the baseline."""
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     own = settings_of(config).model_dump(include=set(config.tune.space))
     space = {name: _sampler(values) for name, values in config.tune.space.items()}
@@ -60,7 +60,7 @@ def search(examples: Examples, config: Config, folder: Store, progress: Progress
         except UserError as error:  # Such as a learning rate at which the loss overflows.
             return {"quality": None, "refusal": str(error)}
 
-    # Tune prints a banner however quiet it is told to be.
+    # Tune prints a banner even at verbose=0.
     with tempfile.TemporaryDirectory(prefix="relpipe-") as logs, redirect_stdout(io.StringIO()):
         tuner = tune.Tuner(
             tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
@@ -95,5 +95,5 @@ def _sampler(values: Range | list[Any]) -> Any:
 
 
 def _rounded(settings: dict[str, Any]) -> dict[str, Any]:
-    """To three digits, so that what is tried is what a user would type."""
+    """Round to three significant digits, so that a user can type exactly what was tried."""
     return {name: float(f"{v:.3g}") if isinstance(v, float) else v for name, v in settings.items()}

@@ -1,4 +1,4 @@
-"""Running a function as a CUDA graph. At usual batch sizes, launching kernels is a step's cost."""
+"""Run a function as a CUDA graph. At usual batch sizes, kernel launches dominate a step's time."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -10,10 +10,10 @@ Result = TypeVar("Result")
 
 
 class Replayed(Generic[Result]):
-    """`function` must launch the same kernels whenever its tensors have the same shapes.
+    """Wraps `function`, which must launch the same kernels whenever its tensors' shapes are equal.
 
-    New shapes get one ordinary call, to compile kernels and create state. The next is recorded.
-    Each call overwrites the last one's result.
+    The first call with new shapes runs normally, to compile kernels and create state. The second is
+    captured, and later calls replay it. Each replay overwrites the previous result.
     """
 
     def __init__(self, function: Callable[..., Result]) -> None:
@@ -35,7 +35,7 @@ class Replayed(Generic[Result]):
 
 
 def record(function: Callable[[], Result]) -> tuple[Callable[[], None], Result]:
-    """Runs nothing yet. Gives what does, and the tensors that it will write."""
+    """Capture `function` without running it. Return the replay function and its output tensors."""
     graph = torch.cuda.CUDAGraph()
     # NCCL's watchdog thread makes calls that the default mode would refuse.
     with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):

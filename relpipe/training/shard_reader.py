@@ -1,4 +1,4 @@
-"""Streaming a shard through Petastorm, in an order that a seed repeats."""
+"""Stream a shard through Petastorm, in an order that is reproducible from a seed."""
 
 import warnings
 from collections.abc import Iterator
@@ -19,13 +19,13 @@ _FILES_PER_READER = 8
 
 
 def read_shard(shard: Shard, random: np.random.Generator | None = None) -> Iterator[Bags]:
-    """A file's bags at a time. With `random`, files and the bags in each are shuffled."""
+    """Yield one file's bags at a time. With `random`, shuffle the files and each file's bags."""
     order = np.arange(len(shard.files)) if random is None else random.permutation(len(shard.files))
-    # Petastorm reads a list of files in sorted order, so the shuffle is in what each list holds.
+    # Petastorm sorts its list of files, so shuffle by giving each reader a random few.
     for first in range(0, len(order), _FILES_PER_READER):
         names = (shard.files[i] for i in order[first : first + _FILES_PER_READER])
         urls = sorted(f"file://{shard.store.local(name)}" for name in names)
-        # With several workers, row groups would come in no fixed order.
+        # One reader thread: with several, row groups would arrive in no fixed order.
         with make_batch_reader(
             urls, workers_count=1, shuffle_row_groups=False, results_queue_size=2
         ) as reader:

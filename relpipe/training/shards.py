@@ -1,4 +1,4 @@
-"""Training shards: featurised bags in Parquet, a bag to a row and a folder to a worker.
+"""Training shards: featurised bags in Parquet, with one row per bag and one folder per worker.
 
 Petastorm cannot read ragged lists, so each ragged array is stored as bytes.
 """
@@ -16,11 +16,11 @@ from relpipe.ragged import offsets_of
 from relpipe.training.plan import Shard
 
 _BAGS_PER_FILE = 4096
-_SENTENCE_FIELDS = 5  # its length, then the four ends of the spans
+_SENTENCE_FIELDS = 5  # the sentence's length, then the start and end of head and tail
 
 
 def write_shards(parts: Iterable[Bags], store: Store, split: str, workers: int) -> list[Shard]:
-    """Deal the bags out in turn, so that no two shards differ by more than one."""
+    """Assign bags to workers round-robin, so that shard sizes differ by at most one bag."""
     files: list[list[str]] = [[] for _ in range(workers)]
     sizes = [0] * workers
     for number, bags in enumerate(in_groups(parts, _BAGS_PER_FILE * workers)):
@@ -34,7 +34,7 @@ def write_shards(parts: Iterable[Bags], store: Store, split: str, workers: int) 
 
 
 def in_groups(parts: Iterable[Bags], size: int) -> Iterator[Bags]:
-    """The same bags, `size` at a time but for the last group."""
+    """Regroup the bags into groups of `size`. The last group may be smaller."""
     waiting: list[Bags] = []
     for part in parts:
         waiting.append(part)
@@ -64,7 +64,7 @@ def decode(columns: Mapping[str, np.ndarray]) -> Bags:
 
 
 def _encode(bags: Bags) -> pa.Table:
-    """Each instance must have its own sentence, as `Bags.take` leaves them."""
+    """Each instance must have its own copy of its sentence, as after `Bags.take`."""
     instances = bags.instances
     sentences = np.column_stack([np.diff(instances.offsets), instances.spans]).astype(np.int32)
     return pa.table(

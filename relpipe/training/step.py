@@ -22,7 +22,7 @@ class Stepper:
     def __init__(self, network: Network, words: Tensor, total_steps: int) -> None:
         self.network, self.words, self.settings = network, words, network.settings
         self.steps, self.total_steps = 0, total_steps
-        # The other encoders sort sentences into groups by length, which the host must see.
+        # CUDA graphs cannot capture these two encoders, which group by length on the host.
         self.is_replayed = kernels_for(words.device).__name__.endswith("gpu") and not (
             self.settings.transformer or self.settings.encoder == "attention-cnn"
         )
@@ -34,7 +34,7 @@ class Stepper:
             self._phases = Replayed(self._gradients), Replayed(self.update)
 
     def fitted(self, groups: Iterable[list[Batch]]) -> Iterator[Batch]:
-        """The batches, padded as far as needed. Workers agree on the sizes once for each group."""
+        """Yield the batches, padded if needed. Workers agree on the sizes once per group."""
         for batches in groups:
             if self.update.rows_repeat:
                 needs = collectives.gather([Room.needed_by(batch) for batch in batches])
@@ -47,7 +47,7 @@ class Stepper:
                     yield batch.with_rows(self._room.rows) if self.update.rows_repeat else batch
 
     def __call__(self, batch: Batch) -> Tensor:
-        """Update the model from one of the `fitted` batches, and give the mean loss per bag."""
+        """Update the model from one of the `fitted` batches, and return the mean loss per bag."""
         return self.on_tensors(*(on_device(array, self.words.device) for array in batch))
 
     def on_tensors(self, rows: Tensor, *others: Tensor) -> Tensor:
@@ -58,7 +58,7 @@ class Stepper:
         return loss
 
     def _gradients(self, rows: Tensor, n_rows: Tensor, *batch: Tensor) -> tuple[Tensor, ...]:
-        """The loss, the network's gradients in one row, and those of the words."""
+        """Return the loss, the network's flattened gradients, and the word vectors' gradients."""
         settings, parameters = self.settings, self.update.parameters
         learns_words = settings.word_learning_rate > 0
         vectors = self.words.index_select(0, rows)
@@ -74,14 +74,14 @@ class Stepper:
 
         loss, dense, of_rows = derive(vectors)
         if settings.adversarial:
-            # Learn again with the words moved the way that hurts most (Miyato et al. 2017).
+            # Adversarial training (Miyato et al. 2017): perturb the words along their gradient.
             size = settings.adversarial * n_rows.sqrt() / (of_rows.norm() + 1e-12)
             _, more_dense, more_of_rows = derive(vectors + of_rows * size)
             dense, of_rows = dense.add_(more_dense), of_rows + more_of_rows
         return loss, dense, of_rows if learns_words else dense[:0]
 
     def state(self) -> dict[str, Tensor]:
-        """Everything that the steps so far have changed."""
+        """Return every tensor that training changes, for a checkpoint."""
         return self.update.state() | {"words": self.words}
 
     def restore(self, tensors: dict[str, Tensor], steps: int) -> None:

@@ -11,7 +11,7 @@ from relpipe.lake.store import Store
 
 
 def write_curves(logs: Store, epochs: Sequence[Mapping[str, Any]]) -> None:
-    """A file for each call, as an object on S3 cannot grow."""
+    """Write a new file on each call, because S3 objects cannot be appended to."""
     with TemporaryDirectory(prefix="relpipe-") as folder:
         with SummaryWriter(folder, filename_suffix=f".{epochs[0]['epoch']:06}") as writer:
             for metrics in epochs:

@@ -1,6 +1,6 @@
-"""Choosing the sentences of a corpus that are worth a slow teacher's time.
+"""Choose the unlabelled sentences that are worth sending to a slow teacher model.
 
-Nearly every pair in running text has no relation, so a quickly trained student picks out the rest.
+Almost every pair in ordinary text is NA, so a quickly trained model first finds the likely others.
 """
 
 from collections.abc import Iterator
@@ -23,13 +23,13 @@ from relpipe.training.quick import trained_quickly
 
 _CANDIDATES_PER_CHOICE = 30
 _SCOUT = {"epochs": 4, "adversarial": 0, "word_learning_rate": 0}
-_USUAL = 0.9  # Candidates are no longer, nor further apart, than this share of labelled sentences.
+_USUAL = 0.9  # Candidates' length and entity gap stay within this quantile of the labelled set's.
 
 
 def choose_unlabelled(
     examples: Examples, labelled: Bags, student: Model, config: Config
 ) -> tuple[list[str], np.ndarray]:
-    """Sentences and their spans, with about the labelled set's mix of classes."""
+    """Return sentences and their spans, with about the class balance of the labelled set."""
     wanted = student.card.settings.unlabelled_sentences
     scout = trained_quickly(student, student.card.settings.model_copy(update=_SCOUT), labelled)
     texts, spans, guesses = [], [], []
@@ -47,7 +47,10 @@ def choose_unlabelled(
 
 
 def _balanced(guesses: np.ndarray, shares: np.ndarray, wanted: int) -> np.ndarray:
-    """Each class draws its share, favouring its likely rows. Many turn out NA, so NA draws none."""
+    """Sample each class's share of the rows, favouring rows that are likely in that class.
+
+    None is drawn for NA, because many of the chosen rows turn out to be NA anyway.
+    """
     random, is_chosen = np.random.default_rng(0), np.zeros(len(guesses), bool)
     for column, share in enumerate(shares[1:] / shares[1:].sum(), 1):
         keys = 3 * np.log(guesses[:, column] + 1e-9) + random.gumbel(size=len(guesses))
@@ -61,7 +64,7 @@ def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[
     index = open_index(str(examples.lake.store.local(f"indexes/{student.card.name_index}")))
     labelled = marked_text(next(examples.batches("train", size=8192)))
     max_length, max_gap = (np.quantile(sizes, _USUAL) for sizes in _sizes(labelled))
-    seen = {  # Held-out sentences stay unread, even without their labels.
+    seen = {  # Exclude validation and test sentences, even without their labels.
         _letters(text)
         for split in ("valid", "test")
         for batch in examples.batches(split)
@@ -77,14 +80,14 @@ def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[
         seen.update(keys)
         length, gap = _sizes(text)
         usable = is_new[text.sentence] & (length <= max_length) & (gap <= max_gap)
-        if student.card.is_directed:  # The reverse pair would be the same question again.
+        if student.card.is_directed:  # With directed labels, the reversed pair is a duplicate.
             usable &= text.spans[:, 0] < text.spans[:, 2]
         if usable.any():
             yield MarkedText(text.texts, text.sentence[usable], text.spans[usable])
 
 
 def _sizes(text: MarkedText) -> tuple[np.ndarray, np.ndarray]:
-    """The characters of each instance's sentence, and those between its entities."""
+    """Return each instance's sentence length and the gap between its entities, in characters."""
     lengths = np.array([len(each) for each in text.texts], np.int64)[text.sentence]
     return lengths, text.spans[:, 0::2].max(1) - text.spans[:, 1::2].min(1)
 

@@ -1,6 +1,6 @@
-"""AdamW or SGD for the network, and their lazy forms for the word table.
+"""AdamW or SGD for the network, and their lazy (sparse) forms for the word table.
 
-The step count and the learning rates are tensors, so that a CUDA graph can hold an update.
+The step count and the learning rates are tensors, so that a CUDA graph can capture an update.
 """
 
 import math
@@ -19,7 +19,7 @@ class Update:
     def __init__(
         self, network: Network, words: Tensor, total_steps: int, rows_repeat: bool
     ) -> None:
-        """`rows_repeat` if padding, or another worker, can name a word a second time."""
+        """Set `rows_repeat` if padding or another worker can list a word's row more than once."""
         self.words, self.settings, self.total_steps = words, network.settings, total_steps
         self.rows_repeat, settings = rows_repeat, network.settings
         groups = defaultdict(list)
@@ -30,7 +30,7 @@ class Update:
                 groups[rate, settings.weight_decay if parameter.ndim > 1 else 0].append(parameter)
         self.parameters = [parameter for group in groups.values() for parameter in group]
 
-        # Each group's parameters become views of one tensor, so a step costs one call for each.
+        # Each group's parameters become views of one tensor, so a step is one call per group.
         self._groups = {key: _joined(group) for key, group in groups.items()}
         self._sizes = [len(joined) for joined in self._groups.values()]
         self._count = words.new_zeros((), dtype=torch.float64)
@@ -42,9 +42,13 @@ class Update:
 
     @torch.no_grad()
     def __call__(self, dense: Tensor, rows: Tensor, of_rows: Tensor) -> None:
-        """`dense` follows `parameters`. The others are [workers, rows] and their gradients."""
+        """Apply one update. `dense` is the flattened gradient of `parameters`.
+
+        `rows` is [workers, rows] of the word table, and `of_rows` holds those rows' gradients.
+        """
         settings, done = self.settings, self._count.add_(1) / (self.total_steps + 1)
-        pace = torch.minimum(done / settings.warm_up, 1 - done).float()  # up, then straight down
+        # Linear warm-up, then linear decay.
+        pace = torch.minimum(done / settings.warm_up, 1 - done).float()
         if settings.max_gradient_norm:
             dense = dense * (settings.max_gradient_norm / (dense.norm() + 1e-6)).clamp(max=1)
         self._move_network(dense, pace)
@@ -76,7 +80,7 @@ class Update:
                 [mean],
                 [variance],
                 [],
-                [(self._count - 1).float()],  # It adds the 1 itself.
+                [(self._count - 1).float()],  # `adamw` increments the count itself.
                 fused=True,
                 amsgrad=False,
                 beta1=_BETAS[0],
@@ -88,15 +92,15 @@ class Update:
             )
 
     def _means(self, rows: Tensor, of_rows: Tensor) -> Tensor:
-        """Each copy of a row gets its mean over the workers, so all copies write the same."""
-        for own_rows, gradients in zip(rows, of_rows, strict=True):  # in one order on every worker
+        """Average each row's gradient over the workers, so duplicate rows get the same update."""
+        for own_rows, gradients in zip(rows, of_rows, strict=True):  # same order on every worker
             self._word_sums.index_add_(0, own_rows, gradients)
         means = self._word_sums.index_select(0, rows.flatten()) / len(rows)
         self._word_sums.index_fill_(0, rows.flatten(), 0)
         return means
 
     def _word_directions(self, rows: Tensor, gradients: Tensor) -> Tensor:
-        """Lazy Adam: a word's moments move only in the steps that use it."""
+        """Return update directions. In lazy Adam, a word's moments change only when it is used."""
         if self.settings.optimiser == "sgd":
             return gradients
         moments = self._word_moments.index_select(0, rows)

@@ -1,4 +1,4 @@
-"""Measuring a model on every worker's share of the validation split."""
+"""Evaluate a model on the validation set, of which each worker scores a share."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,7 +17,7 @@ from relpipe.training.plan import Shard
 from relpipe.training.shard_reader import read_shard
 from relpipe.training.shards import in_groups
 
-MIN_POSITIVES = 20  # With fewer, the choice of epoch and threshold would be luck.
+MIN_POSITIVES = 20  # With fewer, the choice of epoch and threshold would be mostly noise.
 _BAGS_AT_ONCE = 1024
 
 Figures = dict[str, float | None]
@@ -40,7 +40,7 @@ def _of_sentences(model: Model, shard: Shard) -> Figures:
 
 
 def _of_bags(model: Model, shard: Shard) -> Figures:
-    """Set the gate's threshold, and measure the model behind it."""
+    """Set the gate's threshold, then evaluate the model with that threshold."""
     settings = model.card.settings
     gated = list(across_cores(lambda bags: (model.gate(bags), bags.labels > 0), _batches(shard)))
     gate, labels = _everyones([part[0] for part in gated]), _everyones([part[1] for part in gated])
@@ -62,9 +62,9 @@ def _of_bags(model: Model, shard: Shard) -> Figures:
 
 
 def gate_threshold(gate: np.ndarray, found: np.ndarray, settings: Settings) -> float:
-    """The highest that keeps `gate_recall` of each relation's `found` pairs.
+    """Return the highest threshold that passes `gate_recall` of each relation's `found` pairs.
 
-    It is never above the threshold of training, so a gate that is sure of every pair drops none.
+    It never exceeds the training threshold, so a gate that is confident of every pair drops none.
     """
     assert settings.gate_recall is not None
     cuts = [
@@ -76,7 +76,10 @@ def gate_threshold(gate: np.ndarray, found: np.ndarray, settings: Settings) -> f
 
 
 def _found(model: Model, bags: Bags) -> np.ndarray:
-    """[positive bags, relations] their facts that the fine net finds. The others need not pass."""
+    """Return a mask, [positive bags, relations], of the true facts that the fine net finds.
+
+    The gate loses nothing by stopping the other facts.
+    """
     positive = np.flatnonzero(bags.labels.any(1))
     if not len(positive):
         return bags.labels[:0] > 0
