@@ -1,1 +1,1 @@
-"""Held-out figures, explanations, and the choice between two models."""
+"""Held-out metrics, explanations, and the choice between two models."""

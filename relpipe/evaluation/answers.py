@@ -15,7 +15,7 @@ from relpipe.training.examples import Examples, marked_text
 
 @dataclass
 class Answers:
-    """In the order of the sentences' ids."""
+    """A model's predictions and the true labels, sorted by sentence id."""
 
     model: Model
     split: str
@@ -35,7 +35,7 @@ class Answers:
             rows += zip(*columns, strict=True)
         if not rows:
             raise UserError(f"the {split} split has no sentences; choose another with --split")
-        rows.sort(key=lambda row: (len(row[0]), row[0]))  # 9 comes before 10.
+        rows.sort(key=lambda row: (len(row[0]), row[0]))  # so that 9 comes before 10
         ids, texts, spans, truth, scores = map(list, zip(*rows, strict=True))
         text = MarkedText(texts, np.arange(len(texts)), np.array(spans))
         return cls(model, split, ids, text, truth, np.array(scores))

@@ -8,7 +8,10 @@ from relpipe.evaluation.figures import Evaluation
 
 
 def disagreements(right: Evaluation, wrong: Evaluation, limit: int) -> list[dict[str, Any]]:
-    """The starkest first. A model asserts its top facts, as many as the split really holds."""
+    """Return the facts that `right` gets right and `wrong` does not, largest rank ratio first.
+
+    A model counts as predicting its top N facts, where N is the number of true facts in the split.
+    """
     truth = right.held_out.truth
     right_places, wrong_places = _places(right), _places(wrong)
     n_facts = truth.labels.sum()
@@ -42,7 +45,7 @@ def disagreements(right: Evaluation, wrong: Evaluation, limit: int) -> list[dict
 
 
 def _places(evaluation: Evaluation) -> np.ndarray:
-    """Each (pair, relation)'s place in the ranking, from 1. What the gate stopped comes last."""
+    """Return the rank of each (pair, relation), from 1. Pairs that the gate stopped come last."""
     ranking = evaluation.ranking
     places = np.full(evaluation.scores.shape, evaluation.scores.size + 1)
     places[ranking.pair, ranking.relation] = np.arange(1, len(ranking.pair) + 1)

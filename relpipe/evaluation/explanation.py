@@ -1,4 +1,4 @@
-"""The cases and words that `relpipe explain` draws, from a held-out split."""
+"""Choose the held-out examples and trigrams that `relpipe explain` draws."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ def explain_sentences(answers: Answers) -> Explanation:
 
 
 def sentence_case(model: Model, text: MarkedText) -> Case:
-    """One sentence under the model's own label."""
+    """Explain the relation that the model scores highest for one sentence."""
     probabilities = model.sentence_scores(model.featuriser(text))[0]
     relation = probabilities.argmax(keepdims=True)
     title = f"{model.card.relations[relation[0]]}  {probabilities.max():.2f}"
@@ -71,7 +71,7 @@ def explain_bags(evaluation: Evaluation) -> Explanation:
     column = np.array([model.card.relations.index(name) for name in names], np.int64)
 
     def weighed(place: int) -> tuple[MarkedText, np.ndarray]:
-        """A bag's heaviest sentences, and their weights."""
+        """Return a bag's highest-weighted sentences and their weights."""
         text = marked_text(stored[ranking.pair[place]])
         weights = sentence_weights(model, text, column[place])
         heaviest = np.argsort(-weights, kind="stable")[:_SENTENCES_PER_CASE]
@@ -85,7 +85,7 @@ def explain_bags(evaluation: Evaluation) -> Explanation:
         return Case(title, [(f"{w:.0%}", each) for w, each in zip(weights, words, strict=True)])
 
     right = np.flatnonzero(ranking.correct)
-    # Weights say most where there are sentences to choose among.
+    # Prefer bags of three or more sentences, whose weights are more informative.
     shown = right[np.argsort(held_out.truth.n_sentences[ranking.pair[right]] < 3, kind="stable")]
     shown = shown[np.sort(np.unique(column[shown], return_index=True)[1])]
     best = [weighed(place)[0] for place in right]

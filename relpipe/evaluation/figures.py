@@ -1,4 +1,4 @@
-"""The figures of one model on a held-out split."""
+"""The metrics of one model on a held-out split."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ class Evaluation:
         )
 
     def headline(self) -> dict[str, Any]:
-        """What the SHTCNN paper reports, with intervals."""
+        """Return the metrics that the SHTCNN paper reports, with confidence intervals."""
         return {
             "model_id": self.model.card.model_id,
             "preset": self.model.card.preset,
@@ -51,7 +51,7 @@ class Evaluation:
         }
 
     def reading(self) -> dict[str, Any]:
-        """Whether the facts come from the text."""
+        """Return ablations and baselines that show whether the model relies on the text."""
         held_out, truth = self.held_out, self.held_out.truth
         train = Truth.read(held_out.examples, "train", held_out.relations)
         by_count = baselines.co_occurrence(train.n_sentences, train.labels, truth.n_sentences)
@@ -111,7 +111,7 @@ class Evaluation:
         return self.held_out.ranking(self.held_out.scores(baseline, change=names_only)).auc()
 
     def _from_a_few_sentences(self, limit: int) -> np.ndarray:
-        """Scores from at most `limit` sentences of each bag that has more than one."""
+        """Score each bag that has several sentences, using at most `limit` of them."""
         random = np.random.default_rng(limit)
 
         def cut_down(bags: Bags) -> Bags:
@@ -121,7 +121,7 @@ class Evaluation:
         return self.held_out.scores(self.model, change=cut_down, min_sentences=2)
 
     def _precision_at(self, scores: np.ndarray) -> dict[str, Any]:
-        """On the pairs that have more than one sentence, as Lin et al. 2016 do."""
+        """Return P@N over the pairs that have several sentences, as Lin et al. 2016 do."""
         truth = self.held_out.truth
         ranking = self.held_out.ranking(scores, truth.n_sentences > 1)
         draws = resampled(ranking.top(10_000), truth.labels[truth.n_sentences > 1].sum(1))

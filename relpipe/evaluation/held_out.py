@@ -1,4 +1,4 @@
-"""A model's predictions on a held-out split, whole or with something taken away."""
+"""A model's predictions on a held-out split, optionally with names or sentences removed."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -35,9 +35,9 @@ class Truth(NamedTuple):
 
 
 class HeldOut:
-    """A split's bags in the order of their ids, less any pair that one of the models trained on.
+    """A split's bags, sorted by id, without any pair that one of the models was trained on.
 
-    Such pairs exist only where the splits were changed after training.
+    Such pairs exist only if the splits were changed after training.
     """
 
     def __init__(self, examples: Examples, split: str, trained_pairs: Sequence[Path]) -> None:
@@ -61,7 +61,7 @@ class HeldOut:
         change: Callable[[Bags], Bags] = lambda bags: bags,
         min_sentences: int = 1,
     ) -> np.ndarray:
-        """[bags, relations]. The model is given no labels."""
+        """Return scores, [bags, relations]. The model is given no labels."""
 
         def read() -> Iterator[tuple[np.ndarray, Bags | None]]:
             for batch in self.examples.batches(self.split):
@@ -90,13 +90,13 @@ class HeldOut:
 
     @cached_property
     def has_only_new_sentences(self) -> np.ndarray:
-        """Whether none of each bag's sentences is in training with another pair."""
+        """For each bag, whether none of its sentences also appears in a training bag."""
         trained = np.concatenate([ids for ids, _ in self._sentence_ids("train")])
         ids, sizes = map(np.concatenate, zip(*self._sentence_ids(self.split), strict=True))
         return np.add.reduceat(np.isin(ids, trained), np.cumsum(sizes) - sizes)[self._rows] == 0
 
     def sentences(self, bags: Sequence[int]) -> dict[int, pa.RecordBatch]:
-        """The stored row of each of a few bags."""
+        """Return the stored row of each of `bags`, which should be few."""
         wanted, found, first = {int(self._rows[bag]): bag for bag in bags}, {}, 0
         for batch in self.examples.batches(self.split):
             for row in wanted.keys() & range(first, first + len(batch)):

@@ -1,4 +1,4 @@
-"""A model that sees a pair's two names and no sentence, to show what guessing achieves."""
+"""A baseline that sees only a pair's two names, to show what is possible without the text."""
 
 import numpy as np
 
@@ -23,13 +23,13 @@ _SETTINGS = Settings(
 
 
 def names_only(bags: Bags) -> Bags:
-    """One sentence, of which the baseline reads just the names, and no hint of the bag's size."""
+    """Keep one sentence per bag, to read the names from, and hide the bag's size."""
     first = bags.instances.take(bags.offsets[:-1])
     return Bags(first, np.arange(len(bags.offsets)), bags.labels, np.ones_like(bags.n_sentences))
 
 
 def train_names_baseline(examples: Examples, like: Model) -> Model:
-    """On the training split, with the word vectors of `like`."""
+    """Train the baseline on the training split, with the word vectors of `like`."""
     batches = examples.batches("train", size=4096)
     parts = (names_only(featurised(b, like.featuriser, like.card.relations)) for b in batches)
     return trained_quickly(like, _SETTINGS, next(in_groups(parts, _MAX_BAGS)))

@@ -5,12 +5,12 @@ from typing import Any
 
 
 def headline(figures: Mapping[str, Any]) -> tuple[str, float | None]:
-    """The name and value of the figure that models are chosen by."""
+    """Return the name and value of the metric used for model selection."""
     return ("macro-F1", figures["macro_f1"]) if "macro_f1" in figures else ("AUC", figures["auc"])
 
 
 def best_epoch(history: Sequence[Mapping[str, Any]]) -> int:
-    """From 1. The later wins a tie, so with nothing to measure it is the last."""
+    """Return the best epoch, from 1. The later epoch wins a tie, so with no metric, the last."""
     return max(
         ((headline(epoch)[1] or 0, n) for n, epoch in enumerate(history, 1)), default=(0, 0)
     )[1]

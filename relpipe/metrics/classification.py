@@ -11,9 +11,10 @@ from relpipe.metrics.directions import undirected
 def official_score(
     truth: Sequence[str], answers: Sequence[str | None], na_label: str
 ) -> dict[str, Any]:
-    """Macro-F1 over the relations of `truth`, less NA. An answer of None is skipped.
+    """Return macro-F1 and other metrics over the relations in `truth`, excluding NA.
 
-    A relation's two directions count as one relation, but the wrong direction is a wrong answer.
+    An answer of None is skipped. A relation's two directions count as one relation, but the wrong
+    direction is a wrong answer.
     """
     given = [(t, a) for t, a in zip(truth, answers, strict=True) if a is not None]
     actual = Counter(map(undirected, truth))
@@ -50,7 +51,7 @@ def _figures(correct: int, claimed: int, actual: int) -> dict[str, float]:
 
 
 def _confusion(given: list[tuple[str, str]], na_label: str) -> dict[str, Any]:
-    """Rows are the truth and columns the answers. The diagonal leaves out wrong directions."""
+    """Rows are true labels and columns are answers. The diagonal excludes wrong directions."""
     names = [
         *sorted({undirected(label) for pair in given for label in pair} - {na_label}),
         na_label,

@@ -10,7 +10,7 @@ def undirected(label: str) -> str:
 
 
 def mirrored(label: str) -> str:
-    """The label of the same sentence with its entities swapped."""
+    """Return the label of the same sentence with its entities swapped."""
     return undirected(label) + (BACKWARD if label.endswith(FORWARD) else FORWARD)
 
 

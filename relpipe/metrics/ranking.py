@@ -16,7 +16,10 @@ class Ranking(NamedTuple):
 
     @classmethod
     def of(cls, scores: np.ndarray, labels: np.ndarray) -> "Ranking":
-        """Both are [pairs, relations]. Negative scores are left out; ties keep the rows' order."""
+        """Rank `scores` against `labels`, both [pairs, relations].
+
+        Negative scores are left out, and ties keep the rows' order.
+        """
         ranked = np.flatnonzero(scores >= 0)
         ranked = ranked[np.argsort(-scores.ravel()[ranked], kind="stable")]
         pair, relation = np.divmod(ranked, scores.shape[1])
@@ -30,13 +33,13 @@ class Ranking(NamedTuple):
         )
 
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
-        """Precision and recall after each place."""
+        """Return precision and recall at each rank."""
         hits = np.cumsum(self.correct)
         return hits / np.arange(1, len(hits) + 1), hits / max(1, self.n_facts)
 
     def auc(self) -> float:
         """The area under the precision-recall curve, by trapezoids from its first point."""
-        places = np.flatnonzero(self.correct)  # Recall moves only at these.
+        places = np.flatnonzero(self.correct)  # Recall changes only at these ranks.
         hits = np.arange(len(places))[places > 0]
         places = places[places > 0]
         return float(np.sum(hits / places + (hits + 1) / (places + 1)) / 2 / max(1, self.n_facts))
@@ -46,6 +49,6 @@ class Ranking(NamedTuple):
         return float(np.max(2 * hits / (np.arange(1, len(hits) + 1) + self.n_facts), initial=0))
 
     def precision_at(self) -> dict[str, float]:
-        """P@100, P@200, P@300 and their mean. A place that the ranking lacks counts as wrong."""
+        """P@100, P@200, P@300 and their mean. Ranks past the end of the list count as wrong."""
         at = {str(n): float(self.correct[:n].sum() / n) for n in CUT_OFFS}
         return at | {"mean": float(np.mean(list(at.values())))}
