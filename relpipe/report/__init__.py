@@ -1,1 +1,1 @@
-"""Pictures of results."""
+"""The HTML report, and plots of results."""

@@ -26,7 +26,7 @@ def chart(
     y: Sequence[float] | np.ndarray,
     shares: bool = False,
 ) -> Chart:
-    """With `shares`, both axes run from 0 to 1. Else x counts from 1, and y fits the values."""
+    """With `shares`, both axes run from 0 to 1. Otherwise x starts at 1, and y fits the values."""
     kept = np.unique(np.linspace(0, len(x) - 1, _MAX_POINTS).round().astype(int))
     xs, ys = np.asarray(x, float)[kept], np.asarray(y, float)[kept]
     if shares:

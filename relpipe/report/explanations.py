@@ -19,7 +19,7 @@ _CHARACTER, _LINE = _POINTS * 0.602 / 72, 0.23  # inches
 
 
 def draw_cases(cases: Sequence[Case], title: str) -> Figure:
-    """Sentences with each word shaded by its weight."""
+    """Draw sentences with each word shaded by its weight."""
     figure = Figure()
     axes = figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
     axes.text(1, 1, title, size=12, weight="bold")
@@ -38,7 +38,7 @@ def draw_cases(cases: Sequence[Case], title: str) -> Figure:
 
 
 def _draw_words(axes: Any, words: Weighed, line: float) -> float:
-    """Gives the last line used."""
+    """Draw one sentence, and return the last line used."""
     strengths = words.weights / max(np.abs(words.weights).max(initial=0), 1e-9)
     line_start, last_line = 0, line + _MAX_LINES - 1
     for (start, end), role, strength in zip(words.words, words.roles, strengths, strict=True):

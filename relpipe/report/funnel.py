@@ -1,4 +1,4 @@
-"""From documents to accepted facts, with the reason for each drop."""
+"""The report's funnel: counts from documents to accepted facts, with the reason for each drop."""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -69,10 +69,10 @@ def funnel(lake: Lake) -> list[Stage]:
     outcomes = counted(_OUTCOMES.format(refused=REFUSED))
     return [
         Stage("documents", "used", documents, _largest(rejected)),
-        Stage("sentences", "pair two entities", used, _largest(reasons, 8)),
+        Stage("sentences", "have an entity pair", used, _largest(reasons, 8)),
         Stage(
             "ordered pairs",
-            "give a finding",
+            "give a candidate fact",
             fruitful,
             [("stop at the gate or score too low", pairs - fruitful)],
         ),

@@ -1,4 +1,4 @@
-"""The report: one HTML page that needs nothing else."""
+"""The report: one self-contained HTML page."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -82,7 +82,7 @@ def _yield_charts(overall: list[dict[str, Any]]) -> list[charts.Chart]:
     if not known:
         return []
     facts, precision = ([row[name] for row in known] for name in ("facts", "expected_precision"))
-    note = "Of the new facts, taken from the likeliest down."
+    note = "As new facts are accepted from the most to the least probable."
     return [charts.chart("Expected precision", "New facts", note, facts, precision)]
 
 
@@ -98,7 +98,7 @@ def _validation_charts(lake: Lake, relations: list[dict[str, Any]]) -> list[char
             "Agreement with the KB",
             "Recall",
             f"The model's scores against {n_true:,} KB facts on validation pairs. "
-            "The share in the KB is lower than the precision.",
+            "The KB is incomplete, so this understates the precision.",
             hits / max(n_true, hits[-1]),
             hits / np.arange(1, len(hits) + 1),
             shares=True,

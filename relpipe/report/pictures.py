@@ -12,7 +12,7 @@ from relpipe.errors import UserError
 def save(figure: Figure, file: Path) -> None:
     """The file's suffix chooses the format: .png, .svg or .pdf."""
     for text in figure.findobj(Text):
-        text.set_parse_math(False)  # A $ in a user's text is no formula.
+        text.set_parse_math(False)  # A $ in a user's text must not start a formula.
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with warnings.catch_warnings():
