@@ -1,4 +1,4 @@
-"""The types of entity that each relation holds: declared, or plain from the KB's own facts."""
+"""The entity types allowed as each relation's head and tail: declared, or inferred from the KB."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +8,10 @@ from relpipe.facts.traits import Traits
 
 ROLES = ("head", "tail")
 _ENOUGH_FACTS = 20
-_MOST_TYPES = 5  # With more, there are surely others that the KB's facts happen to lack.
+_MOST_TYPES = 5  # With more types than this, the KB's facts have probably missed some.
 
 Allowed = dict[tuple[str, str], list[str]]
-"""In lower case, by relation and role. What is not listed takes any type."""
+"""Lower-case types by (relation, role). A missing key allows any type."""
 
 
 def allowed_types(
@@ -19,7 +19,7 @@ def allowed_types(
     counted: Iterable[tuple[str, str, Sequence[str], int]],
     traits: Traits,
 ) -> Allowed:
-    """`counted` gives relation, role, types, and how many KB facts in the text have those."""
+    """`counted` has rows of (relation, role, types, number of such KB facts found in the text)."""
     seen, n_facts = defaultdict[tuple[str, str], set[str]](set), Counter[tuple[str, str]]()
     for relation, role, types, n in counted:
         for place in _places(relation, role, traits):
@@ -46,11 +46,11 @@ def stored_types(metrics: Iterable[Mapping[str, Any]]) -> Allowed:
 
 
 def fits(allowed: Allowed, relation: str, role: str, types: Sequence[str] | None) -> bool:
-    """An entity of unknown type fits anywhere."""
+    """Whether an entity with these types can fill the role. An untyped entity always can."""
     wanted = allowed.get((relation, role))
     return not (wanted and types) or any(name.lower() in wanted for name in types)
 
 
 def _places(relation: str, role: str, traits: Traits) -> set[tuple[str, str]]:
-    """Where an entity in this role stands, in whichever way the fact is written."""
+    """Return this (relation, role), and its counterpart if the relation is symmetric or inverse."""
     return {(f[1], ROLES[f[2] == role]) for f in traits.both_ways(("head", relation, "tail"))}

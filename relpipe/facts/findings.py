@@ -1,4 +1,4 @@
-"""What a model finds in a few sentences, in this process."""
+"""Score a few sentences in this process, without Spark."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -33,12 +33,12 @@ class Finding(NamedTuple):
         )
 
     def words(self) -> list[str]:
-        """The sentence's own, for the head and the tail."""
+        """Return the head and the tail as the sentence writes them."""
         return [self.sentence[self.spans[at] : self.spans[at + 1]] for at in (0, 2)]
 
 
 class Scored:
-    """Some instances, each with its pair of entity ids, as a model scores them."""
+    """A model's scores for some instances, grouped into bags by their pairs of entity ids."""
 
     def __init__(self, model: Model, text: MarkedText, pairs: Sequence[Pair]) -> None:
         by_pair = defaultdict[Pair, dict[str, int]](dict)

@@ -1,4 +1,4 @@
-"""Looking an entity up in the lake: by its name, in sentences, and where its name did not link."""
+"""Look up an entity in the lake: by name, in sentences, and where its name failed to link."""
 
 import re
 from typing import Any, NamedTuple
@@ -28,25 +28,26 @@ class Unlinked(NamedTuple):
 
 
 def entities_called(lake: Lake, given: str) -> list[Row]:
-    """By id, or else by name or alias, in any case."""
+    """Return the entities with this id, or else this name, or else this alias, ignoring case."""
     folded = literal(given.lower())
     by_name = f"lower(name) = {folded} OR lower(page) = {folded}"
     for condition in (f"entity_id = {literal(given)}", by_name, _ALIASED.format(folded)):
         chosen = f"FROM entities WHERE {condition} ORDER BY 1 LIMIT {_MOST_NAMESAKES}"
         if found := records(lake, f"SELECT entity_id, name, aliases {chosen}"):
             return found
-    is_mentioned = sentences_with(lake, given, limit=1)  # as a source's own mentions can be
+    # Input mentions can have ids that the KB lacks.
+    is_mentioned = sentences_with(lake, given, limit=1)
     return [{"entity_id": given, "name": given, "aliases": []}] if is_mentioned else []
 
 
 def sentences_with(lake: Lake, *ids: str, limit: int = _MOST_SENTENCES) -> list[Row]:
-    """Those that form pairs come first."""
+    """Return the sentences that mention all of `ids`, with those that were not skipped first."""
     listed = ", ".join(map(literal, ids))
     return records(lake, _NAMING_ALL.format(ids=listed, n=len(ids), limit=limit))
 
 
 def unlinked(lake: Lake, entity: Row, beside: Row | None = None) -> Unlinked | None:
-    """A stored sentence with one of the entity's names and no link to it."""
+    """Find a sentence that has a name of `entity` but no link to it, and also names `beside`."""
     patterns = [_pattern(each) for each in (entity, beside) if each]
     holds = " AND ".join(_holds_a_name(each) for each in (entity, beside) if each)
     chosen = f"FROM sentences WHERE span = 1 AND {holds} LIMIT {_MOST_SENTENCES}"
@@ -59,7 +60,7 @@ def unlinked(lake: Lake, entity: Row, beside: Row | None = None) -> Unlinked | N
 
 
 def _cause(lake: Lake, row: Row, name: re.Match[str], entity_id: str) -> str:
-    """The linker runs again, on what is stored of the document."""
+    """Return why the name did not link, by rerunning the linker on the stored sentences."""
     where = f"corpus = {literal(row['corpus'])} AND doc_id = {literal(row['doc_id'])}"
     (document,) = records(lake, f"SELECT title FROM documents WHERE {where}")
     chosen = f"FROM sentences WHERE span = 1 AND {where} ORDER BY position"
@@ -69,11 +70,11 @@ def _cause(lake: Lake, row: Row, name: re.Match[str], entity_id: str) -> str:
     index = open_index(str(lake.name_index()))
     start, end = (shift + at for at in name.span())
     cause = refusal(text, document["title"], start, end, entity_id, index)
-    return cause or "the document came with its own mentions, or its other sentences ruled that out"
+    return cause or "the document came with its own mentions, or its other sentences ruled it out"
 
 
 def _spellings(entity: Row) -> list[str]:
-    """Longest first. Aliases of a few letters would be found everywhere."""
+    """Return the entity's names, longest first, without short aliases that would match anywhere."""
     names = {entity["name"], *(alias for alias in entity["aliases"] or () if len(alias) > 3)}
     return sorted(names, key=lambda name: (-len(name), name))[:_MOST_SPELLINGS]
 

@@ -9,12 +9,12 @@ Fact = tuple[str, str, str]
 
 class Traits(NamedTuple):
     symmetric: list[str]
-    inverses: dict[str, str]  # from the name that facts go by
+    inverses: dict[str, str]  # from the relation that facts are listed under, to its inverse
     single_valued: list[str]
 
     @classmethod
     def of(cls, metrics: Sequence[Mapping[str, Any]]) -> "Traits":
-        """From the rows of `relation_metrics`."""
+        """Read the traits from the rows of `relation_metrics`."""
         single = [
             name
             for row in metrics
@@ -32,7 +32,7 @@ class Traits(NamedTuple):
 
     @property
     def mirrors(self) -> dict[str, str]:
-        """What each relation is called from the tail's side, if anything."""
+        """Map each symmetric or inverse relation to its name with head and tail swapped."""
         backward = {other: name for name, other in self.inverses.items()}
         return {name: name for name in self.symmetric} | self.inverses | backward
 
@@ -42,15 +42,18 @@ class Traits(NamedTuple):
         return [fact, (tail, mirror, head)] if mirror else [fact]
 
     def slots(self, fact: Fact) -> list[tuple[str, str]]:
-        """The (head, relation)s with room for one tail that this fact would fill."""
+        """Return the single-valued (head, relation) slots that this fact would fill."""
         return [f[:2] for f in self.both_ways(fact) if f[1] in self.single_valued]
 
     def listed(self, relations: Iterable[str]) -> list[str]:
-        """The names that these relations' facts go by, sorted."""
+        """Return the sorted names that these relations' facts are listed under."""
         return sorted({self.canonical(("", name, ""))[1] for name in relations})
 
     def canonical(self, fact: Fact) -> Fact:
-        """A symmetric fact starts with the lower id, and an inverse goes by its partner's name."""
+        """Return the fact as it is listed in `facts`.
+
+        A symmetric fact has the lower id as its head. A fact of an inverse relation is reversed.
+        """
         head, relation, tail = fact
         is_backward = relation in self.symmetric and head > tail
         return (

@@ -1,4 +1,4 @@
-"""Following one fact through the lake, to the step that stopped it."""
+"""Trace one fact through the lake, to find the step that stopped it."""
 
 import difflib
 from collections.abc import Sequence
@@ -27,20 +27,20 @@ STAGES = (
     *("low score", "no evidence", "wrong types", "not scored yet", "refused by the checker"),
     *("below the threshold", "refused by a reviewer", "accepted"),
 )
-"""From the furthest from acceptance to the nearest."""
+"""Ordered from the furthest from acceptance to the nearest."""
 _SHOWN = 3
 _SKIPPED = {
     "too_many_entities": ("Their sentences name too many entities.", "bags.max_entities"),
     "too_long": ("Their sentences are too long.", "bags.max_tokens"),
     "labelled": ("Their sentences are labelled examples, which are not scored.", "score.corpora"),
 }
-_UNFIT = ("Their types fit no relation in this order.", "kb.relations")
+_UNFIT = ("No relation allows their types as head and tail in this order.", "kb.relations")
 
 
 class Outcome(NamedTuple):
     stage: str
     reason: str
-    setting: str | None = None  # what would change it
+    setting: str | None = None  # the setting or command that would change the outcome
     sentences: Sequence[Row] = ()
 
     def progress(self) -> int:
@@ -57,7 +57,7 @@ class Inquiry:
         self.traits = Traits.of(self.metrics)
 
     def answer(self, head: str, relation: str, tail: str) -> Row:
-        """Of a name's entities, it follows the one that gets furthest."""
+        """Explain one fact. If a name has several entities, report the one that gets furthest."""
         relation = self._relation(relation)
         heads, tails = (mentions.entities_called(self.lake, name) for name in (head, tail))
         found = [(self._followed(a, relation, b), a, b) for a, b in product(heads, tails)]
@@ -84,12 +84,12 @@ class Inquiry:
         shared = mentions.sentences_with(self.lake, fact[0], fact[2])
         if not shared:
             return self._apart(head, tail)
-        corpora = sorted({row["corpus"] for row in shared})  # Each is scored by itself.
+        corpora = sorted({row["corpus"] for row in shared})  # Each corpus is scored separately.
         outcomes = (self._rescored(fact, [r for r in shared if r["corpus"] == c]) for c in corpora)
         return max(outcomes, key=Outcome.progress)
 
     def _judged(self, row: Row) -> Outcome:
-        """Of a row of `facts`."""
+        """Explain a fact that has a row in `facts`."""
         if row.get("verdict") is not None:
             stage = "accepted" if row["verdict"] else "refused by a reviewer"
             return Outcome(stage, "A reviewer's verdict decides it.", "relpipe review import")
@@ -97,7 +97,7 @@ class Inquiry:
         if not (own and own["calibration"]):
             return Outcome("not scored yet", "An older release scored it.", "relpipe score")
         probability, checked = row["probability"], row["checked"]
-        figures = f"Its probability is {probability:.2f}, and the threshold {own['threshold']:.2f}."
+        figures = f"Its probability is {probability:.2f}; the threshold is {own['threshold']:.2f}."
         figures += " The KB has it." * row["in_kb"]
         figures += " The KB gives the head another tail." * (row["conflict"] == "kb")
         if other := row["outweighed_by"]:
@@ -108,7 +108,7 @@ class Inquiry:
             reason = f"Asked “{own['phrase']}”, the checker gives {checked:.2f}. {figures}"
             return Outcome("refused by the checker", reason, f"relations.{row['relation']}.phrase")
         if row["support"] < self.scored.settings.min_support:
-            reason = f"Its first sentence weighs only {row['support']:.2f}."
+            reason = f"Its first sentence has a weight of only {row['support']:.2f}."
             return Outcome("below the threshold", reason, "score.min_support")
         table = records(self.lake, "SELECT * FROM precisions WHERE relation IS NULL")
         low_enough = (
@@ -123,7 +123,7 @@ class Inquiry:
         return Outcome("below the threshold", figures, setting)
 
     def _rescored(self, fact: Fact, rows: list[Row]) -> Outcome:
-        """The entities share sentences but the fact has no row, so the model is asked again."""
+        """Explain a fact with shared sentences but no row in `facts`, by rescoring them."""
         ways, sentence, spans, pairs = self.traits.both_ways(fact), [], [], []
         for number, row in enumerate(rows):
             for pair in row["pairs"] if not row["skipped"] else ():
@@ -151,10 +151,10 @@ class Inquiry:
         if found and all(not f.weight and is_negated(f.sentence, f.spans) for f in found):
             return Outcome("no evidence", "Its sentences are negated.")
         if gate < needed:
-            reason = f"The gate gives the pair {gate:.2f}, and passes from {needed:.2f}."
+            reason = f"The gate scores the pair {gate:.2f}, and it needs {needed:.2f} to pass."
             return Outcome("stopped at the gate", reason, "model.settings.gate_threshold")
         if score < least:
-            reason = f"It scores {score:.2f}, and facts are listed from {least}."
+            reason = f"It scores {score:.2f}, and a fact needs {least} to be listed."
             return Outcome("low score", reason, "score.min_score")
         if not found[0].weight:
             return Outcome("no evidence", "Its sentences state it the other way round, or deny it.")
@@ -173,7 +173,7 @@ class Inquiry:
         return Outcome("not scored yet", "Its sentences are newer than the facts.", "relpipe score")
 
     def _apart(self, head: Row, tail: Row) -> Outcome:
-        """No sentence links both. One may name both all the same."""
+        """Explain a pair that no sentence links, though a sentence may contain both names."""
         for missing, other in ((head, tail), (tail, head)):
             if found := mentions.unlinked(self.lake, missing, other):
                 return self._not_linked(missing, found)
@@ -185,7 +185,7 @@ class Inquiry:
                     f"{missing['name']} is linked nowhere, and no stored sentence has its name."
                 )
                 return Outcome("not linked", reason, "an alias in kb.entities")
-        return Outcome("never in one sentence", "Both are linked, but apart.", "bags.window")
+        return Outcome("never in one sentence", "Both are linked, but not together.", "bags.window")
 
     def _not_linked(self, entity: Row, found: mentions.Unlinked) -> Outcome:
         reason = f"“{found.words}” is not linked to {entity['entity_id']}: {found.cause}."
