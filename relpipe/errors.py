@@ -1,4 +1,4 @@
-"""The one error that users are meant to read, and keeping credentials out of what is written."""
+"""The exception for errors that users should read, and redaction of credentials."""
 
 import os
 import re
@@ -22,7 +22,7 @@ def without_uri_secrets(text: str) -> str:
 
 
 def without_secrets(text: str, settings: Mapping[str, object] | None = None) -> str:
-    """Less the credentials in URIs, in the environment and among `settings`."""
+    """Return `text` without credentials from URIs, environment variables or `settings`."""
     for name, value in (*os.environ.items(), *(settings or {}).items()):
         if _SECRET_NAME.search(name) and len(str(value)) >= _SHORTEST_SECRET:
             text = text.replace(str(value), "***")

@@ -9,13 +9,13 @@ class Progress:
     """Ignores every report. The command line passes a subclass that draws them."""
 
     def step(self, title: str) -> None:
-        """A new step begins, which ends the one before."""
+        """Start a new step, and end the previous one."""
 
     def advance(self, done: int, total: int) -> None:
-        """The current step has come this far."""
+        """Report progress within the current step."""
 
     def note(self, message: str) -> None:
-        """Something that the user should read."""
+        """Show the user a message."""
 
 
 SILENT = Progress()

@@ -13,12 +13,12 @@ def row_of_each_value(offsets: np.ndarray) -> np.ndarray:
 
 
 def ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every integer of each range in turn, and the offsets of the ranges among them."""
+    """Return the ranges concatenated, and the offset of each range in the result."""
     lengths = ends - starts
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
 
 
 def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The value indices and the new offsets that select `rows`."""
+    """Return the value indices and the new offsets that select `rows`."""
     return ranges(offsets[rows], offsets[rows + 1])

@@ -1,4 +1,4 @@
-"""Keeping other cores busy with work that releases Python's lock."""
+"""Thread helpers for work that releases the GIL."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, none of them None. Each is made while the one before it is in use."""
+    """Yield `items`, prefetching the next one in a thread. No item may be None."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, items, None)
         while (item := coming.result()) is not None:
@@ -21,7 +21,7 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
 def mapped(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
-    """Unlike an executor's own `map`, this reads only a few items ahead."""
+    """Like `ThreadPoolExecutor.map`, but reads only a few items ahead."""
     with ThreadPoolExecutor(threads) as pool:
         started: deque[Future[Result]] = deque()
         for item in items:

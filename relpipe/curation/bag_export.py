@@ -1,4 +1,4 @@
-"""The examples as OpenNRE's JSON lines."""
+"""Export the training examples as OpenNRE's JSON lines."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,10 @@ from relpipe.training.examples import Examples
 
 
 def to_opennre(examples: Examples, folder: Path) -> int:
-    """A file per split, and `rel2id.json`. A pair with two relations has each sentence twice."""
+    """Write one file per split and `rel2id.json`, and return the number of lines in the splits.
+
+    A sentence is written once for each relation of its pair.
+    """
     splits = [split for split in ("train", "valid", "test") if examples.count(split)]
     na_label = examples.notes().get("na_label", "NA")
     relations = sorted({relation for split in splits for relation in examples.relations(split)})

@@ -18,9 +18,9 @@ from relpipe.formats.cells import defused
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """A path to write to. `file` appears, or changes, only if the writing ends well.
+    """Yield a temporary path, which atomically replaces `file` if the block succeeds.
 
-    It keeps its mode. If it is a symbolic link, the link stays and its target is replaced.
+    `file` keeps its permissions. If it is a symbolic link, the link's target is replaced.
     """
     target = Path(os.path.realpath(file))
     partial = target.with_name(f".{secrets.token_hex(4)}-{file.name}")
@@ -49,8 +49,8 @@ def text_file(file: Path, encoding: str = "utf-8") -> Iterator[IO[str]]:
 
 
 def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> int:
-    """Safe to open in a spreadsheet program. Gives the number of rows."""
-    # csv quotes a cell with a lone CR, which would start a new row, only if rows end with CRLF.
+    """Write CSV with spreadsheet formulas escaped, and return the number of rows."""
+    # `csv` only quotes a cell with a lone CR if rows end in CRLF, so write CRLF and convert to LF.
     lines = SimpleNamespace(write=lambda row: stream.write(row.removesuffix("\r\n") + "\n"))
     writer, written = csv.writer(lines), 0
     writer.writerow(map(defused, columns))

@@ -1,4 +1,4 @@
-"""The facts most worth a reviewer's time, as a spreadsheet."""
+"""Choose the facts that are most useful to review, and write them as a spreadsheet."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,8 +11,8 @@ from relpipe.curation.selection import Fact, facts_with_evidence, pieces
 from relpipe.lake.query import literal
 from relpipe.lake.tables import Lake
 
-# A verdict tells most where a fact conflicts, or lies close to its relation's threshold.
-# Relations take turns, so that each one's calibration learns something.
+# A verdict is most informative for a fact that has a conflict or lies near the threshold. Relations
+# take turns, so that each relation's calibration gets some verdicts.
 _MOST_TELLING = """
 SELECT * FROM (
   SELECT facts.*, row_number() OVER (
@@ -40,7 +40,7 @@ _WIDTHS = {
     "head_id": 14,
     "tail_id": 14,
 }
-# An auditor judges the first sentence, and is not told what relpipe thinks.
+# An auditor judges only the first sentence, and does not see relpipe's own assessment.
 _AUDIT_WIDTHS = {
     name: width
     for name, width in _WIDTHS.items()
@@ -53,7 +53,7 @@ _LONGEST_CELL = 32_000
 def facts_to_review(
     lake: Lake, limit: int, relation: str | None, corpus: str | None, is_audit: bool
 ) -> list[Fact]:
-    """Unreviewed facts that the KB lacks. For an audit, a random sample of the accepted ones."""
+    """Return unreviewed facts that the KB lacks. An audit samples the accepted ones at random."""
     chosen = "SELECT * FROM facts f WHERE NOT in_kb AND verdict IS NULL"
     chosen += f" AND relation = {literal(relation)}" if relation else ""
     chosen += _IN_CORPUS.format(literal(corpus)) if corpus else ""
@@ -65,7 +65,7 @@ def facts_to_review(
 def write_sheet(facts: Sequence[Fact], file: Path, is_audit: bool = False) -> None:
     widths = _AUDIT_WIDTHS if is_audit else _WIDTHS
     if file.suffix.lower() == ".csv":
-        with text_file(file, "utf-8-sig") as stream:  # Excel takes no other sign of UTF-8.
+        with text_file(file, "utf-8-sig") as stream:  # Excel needs a BOM to detect UTF-8.
             write_csv(stream, list(widths), (_cells(fact, widths) for fact in facts))
         return
     options = {"strings_to_formulas": False, "strings_to_urls": False}

@@ -26,7 +26,11 @@ _REAL_HOME = "RELPIPE_REAL_HOME"
 def ray_session(
     address: str | None, min_cpus: int = 1, progress: Progress = SILENT
 ) -> Iterator[None]:
-    """Use the caller's Ray, the one at `address` or of `ray job submit`, or else a new one."""
+    """Connect to Ray for the duration of the block.
+
+    Use the first available of: the caller's connection, the cluster at `address`, the cluster that
+    `ray job submit` set in RAY_ADDRESS, and a new embedded Ray.
+    """
     address = address or os.environ.get("RAY_ADDRESS")
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
@@ -74,7 +78,7 @@ def restore_home() -> None:
 
 @cache
 def _confine_ray() -> None:
-    """Left to itself, Ray opens ports with no authentication on the outer interface."""
+    """Bind Ray to loopback with a token. By default it opens unauthenticated external ports."""
     if "ray" in sys.modules:
         raise UserError(
             "Ray is already imported, so relpipe cannot start it on loopback alone; "
@@ -93,7 +97,7 @@ def _confine_ray() -> None:
 
 @contextmanager
 def _private_home(home: Path) -> Iterator[None]:
-    """Ray's daemons probe cloud metadata addresses unless a file in their home says not to."""
+    """Give Ray's daemons a temporary HOME, with a config that stops their cloud metadata probes."""
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     os.environ.update({_REAL_HOME: str(Path.home()), "HOME": str(home)})
     try:

@@ -1,4 +1,4 @@
-"""What this machine lets a process use."""
+"""The cores, memory and GPUs that this process can use."""
 
 import os
 
@@ -14,6 +14,6 @@ def memory_bytes() -> int:
 
 
 def gpu_at(address: str) -> str:
-    """torch's name for the GPU that an engine assigned. It numbers the visible ones from 0."""
+    """Return torch's name for a GPU that Spark or Ray assigned. Torch counts only visible GPUs."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
     return f"cuda:{visible.index(address) if address in visible else address}"

@@ -12,7 +12,7 @@ from pyspark.sql import SparkSession
 
 
 class Shipped:
-    """A file that Spark copies once to each executor. Files of one name must have one content."""
+    """A file that Spark copies once to each executor. Different contents need different names."""
 
     def __init__(self, spark: SparkSession, file: Path) -> None:
         self.name = file.name
@@ -24,7 +24,7 @@ class Shipped:
 
 
 def ship_package(spark: SparkSession) -> None:
-    """Unless the executors have this very code, whose compiled kernels they can then keep."""
+    """Send relpipe to the executors, unless they have the same code: its kernels stay compiled."""
     context, version_of = spark.sparkContext, _version_reader()
     version = version_of(None)
     name = f"relpipe-{version}.zip"
@@ -41,7 +41,10 @@ def ship_package(spark: SparkSession) -> None:
 
 
 def _version_reader() -> Callable[[object], str | None]:
-    """An inner function travels by value, so it runs where relpipe is missing."""
+    """Return a function that hashes the installed relpipe's source, or returns None without one.
+
+    It is an inner function so that Spark pickles it by value, and it runs where relpipe is missing.
+    """
 
     def version_of(_: object) -> str | None:
         found = find_spec("relpipe")

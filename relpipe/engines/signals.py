@@ -1,4 +1,7 @@
-"""Keeping Ctrl-C and SIGTERM from the engines, whose own handlers outlive them or exit with 0."""
+"""Stop Spark and Ray from taking over Ctrl-C and SIGTERM.
+
+Their signal handlers stay installed after they shut down, or exit with status 0.
+"""
 
 import signal
 import threading
@@ -22,7 +25,7 @@ def handlers_restored() -> Iterator[None]:
 
 
 def off_main_thread(work: Callable[[], Result]) -> Result:
-    """Wait for `work` where it cannot install a handler. An interrupt abandons it."""
+    """Run `work` in a thread, where it cannot install signal handlers. An interrupt abandons it."""
     outcome: Future[Result] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""A saved model as executors get it: copied once per machine, loaded once per Python worker."""
+"""A saved model on Spark executors: copied once per machine, loaded once per Python worker."""
 
 import os
 from functools import lru_cache
@@ -30,7 +30,7 @@ class ExecutorModel:
         return self._on(claim_task_device())
 
     def aggregator(self, net: Net) -> Aggregator:
-        """On the CPU: merging a few numbers is not worth a trip to the GPU."""
+        """Return the aggregator on the CPU: merging a few numbers is not worth a GPU transfer."""
         claim_task_device()
         return self._on("cpu").network.aggregator(net)
 
@@ -39,14 +39,14 @@ class ExecutorModel:
 
 
 def claim_task_device() -> str:
-    """Hold torch to the task's cores, and give the device to use."""
+    """Limit torch's threads to the task's cores, and return the device to use."""
     task = TaskContext.get()
     torch.set_num_threads(task.cpus() if task else 1)
     return task_device() if torch.cuda.is_available() else "cpu"
 
 
 def task_device() -> str:
-    """The GPU that Spark assigned, or in local mode any GPU, or else the CPU."""
+    """Return the GPU that Spark assigned, or else any visible GPU, or else the CPU."""
     task = TaskContext.get()
     if assigned := task.resources().get("gpu") if task else None:
         return gpu_at(assigned.addresses[0])

@@ -1,4 +1,4 @@
-"""Running the coarse and the fine net: score each sentence, then merge numbers by pair."""
+"""Run the coarse and fine nets in Spark: score each sentence, then merge the results by pair."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -23,7 +23,7 @@ _KEY_COLUMNS = "corpus string, head_id string, tail_id string"
 
 
 def gate_pairs(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
-    """Each corpus's pairs, with `gate`: the coarse net's probability that the pair is not NA."""
+    """Return each corpus's pairs with `gate`, the coarse net's probability of some relation."""
     if not model.card.settings.gate_filters:
         return (
             instances(sentences).select(KEY).distinct().withColumn("gate", F.lit(1.0).cast("float"))
@@ -37,7 +37,7 @@ def gate_pairs(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
 
 
 def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
-    """The sentences that have any of `pairs`, cut down to those pairs."""
+    """Return the sentences that have any of `pairs`, with their other pairs removed."""
     kept = (
         instances(sentences)
         .join(pairs, KEY, "semi")
@@ -50,7 +50,10 @@ def keep_pairs(sentences: DataFrame, pairs: DataFrame) -> DataFrame:
 def classify_pairs(
     sentences: DataFrame, passed: DataFrame, model: ExecutorModel, settings: Score
 ) -> DataFrame:
-    """Each corpus's facts among `passed`, which has `gate` and `confirmed`, with best sentences."""
+    """Run the fine net on the `passed` pairs. Return each corpus's facts and their best sentences.
+
+    `passed` has the columns `gate` and `confirmed`, the relations that reviewers marked true.
+    """
     card, columns = model.card, np.array(list(model.card.fact_relations))
     names = pa.array(card.fact_relations.values())
 
@@ -85,7 +88,7 @@ def classify_pairs(
 
 
 def weigh_evidence(found: DataFrame, sentences: DataFrame, model: ExecutorModel) -> DataFrame:
-    """The rows of `candidates`: each fact's best sentences, with their text and final weights."""
+    """Return the rows of `candidates`: each fact's best sentences, with text and final weights."""
     column_of = {name: column for column, name in model.card.fact_relations.items()}
 
     @F.pandas_udf("double")  # type: ignore[call-overload]
@@ -106,17 +109,17 @@ def weigh_evidence(found: DataFrame, sentences: DataFrame, model: ExecutorModel)
         *(F.get("types", role).alias(f"{role}_type") for role in ("head", "tail")),
     )
     weight = weigh("sentence", F.struct(*SPANS), "relation", "weight")
-    # The digits past these are noise from single precision.
+    # Digits past the sixth are float32 noise.
     return best.join(cited, ["sentence_id", *PAIR]).withColumns(
         {"weight": F.round(weight, 6), "score": F.round(F.col("score").cast("double"), 6)}
     )
 
 
 def instance_statistics(sentences: DataFrame, model: ExecutorModel, net: Net) -> DataFrame:
-    """A row per instance, with the net's `statistics` as packed floats."""
+    """Return one row per instance, with the net's `statistics` as packed floats."""
 
-    # A row is a whole sentence, so that its pairs share its tokens and its convolution.
-    # Bytes come back, as Spark would convert an array from pandas one value at a time.
+    # The UDF takes whole sentences, so that a sentence's pairs share its tokens and convolution. It
+    # returns bytes, because Spark converts arrays from pandas one value at a time.
     @F.pandas_udf("binary")  # type: ignore[call-overload]
     def statistics(texts: pd.Series, spans: pd.Series) -> pd.Series:
         offsets = offsets_of([len(numbers) // 4 for numbers in spans])
@@ -155,7 +158,7 @@ def _merge_by_pair(
         for scored in score_pairs(batches, model.aggregator(net), kept):
             yield from rows(scored).combine_chunks().to_batches()
 
-    # Spark sorts by the start of the first column, and compares whole rows only in a tie.
+    # Sort by a hash first: Spark compares the first column's prefix, and whole rows only on ties.
     ordered = statistics.repartition(*KEY).sortWithinPartitions(
         F.xxhash64(*KEY), *KEY, "sentence_id"
     )

@@ -12,11 +12,11 @@ from numba import njit
 from relpipe.models.aggregators import Aggregator
 
 KEY = ["corpus", "head_id", "tail_id"]
-_MAX_FLOATS = 4 << 20  # of merged statistics at a time
+_MAX_FLOATS = 4 << 20  # the most merged statistics to hold at once
 
 
 class Tally(NamedTuple):
-    """What is known of each of some sets of instances. Tallies merge into tallies."""
+    """Partial results for sets of instances. Merging tallies gives another tally."""
 
     statistics: np.ndarray  # [sets, numbers] packed
     n_sentences: np.ndarray  # [sets]
@@ -36,9 +36,13 @@ class ScoredPairs(NamedTuple):
 def score_pairs(
     batches: Iterable[pa.RecordBatch], aggregator: Aggregator, kept: int
 ) -> Iterator[ScoredPairs]:
-    """`batches` hold KEY, `sentence_id` and `statistics`, grouped by KEY and then sorted by id."""
+    """Yield the pairs' scores, with the `kept` best sentences for each relation.
+
+    `batches` have the KEY columns, `sentence_id` and `statistics`. They must be grouped by KEY, and
+    sorted by `sentence_id` within each group.
+    """
     size = max(1, _MAX_FLOATS // (max(1, aggregator.queries) * aggregator.outputs))
-    # The last pair so far, which the next batch may have more of.
+    # The last pair so far, whose rows may continue in the next batch.
     open_pair: tuple[pa.Table, Tally] | None = None
     for batch in (b.slice(first, size) for b in batches for first in range(0, len(b), size)):
         instances = pa.Table.from_batches([batch]).drop_columns(["statistics", "sentence_id"])
@@ -61,7 +65,7 @@ def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
     ]
     packed = np.frombuffer(column.buffers()[2][first:stop], np.float32).copy()
     statistics, alone = packed.reshape(len(column), -1), np.ones(len(column), np.int64)
-    # Rounded, so that the noise of batching does not choose between equal sentences.
+    # Round, so that floating-point noise from batching does not break ties between sentences.
     weights = _probabilities(statistics, alone, aggregator).round(4)[:, :, None]
     sentence_ids = np.broadcast_to(batch["sentence_id"].to_numpy()[:, None, None], weights.shape)
     return Tally(statistics, alone, weights, sentence_ids)
@@ -99,7 +103,7 @@ def _probabilities(
 def _best_sentences(
     weights: np.ndarray, sentence_ids: np.ndarray, offsets: np.ndarray, kept: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `kept` heaviest of each run and relation, heaviest first. The earlier wins a tie."""
+    """Return the top `kept` weights and ids for each run and relation. The earlier wins a tie."""
     _, n_relations, n_candidates = weights.shape
     best = np.full((len(offsets) - 1, n_relations, kept), -1, np.float32)
     ids = np.zeros(best.shape, np.int64)
