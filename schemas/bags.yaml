@@ -1,4 +1,4 @@
-comment: One row per ordered entity pair that shares a sentence of the training corpus.
+comment: One row per bag, which is an ordered entity pair with the sentences of the training corpus that mention both.
 columns:
   head_id:
     type: string
@@ -8,13 +8,13 @@ columns:
     comment: Tail entity.
   labels:
     type: [string]
-    comment: Every KB relation from head to tail but for echoes (see triples), sorted; empty for NA.
+    comment: The KB's relations from head to tail, sorted, without echoes (see triples.is_echo). Empty for NA (no relation).
   split:
     type: string
     comment: train, valid or test. A pair and its reverse are in the same split.
   n_sentences:
     type: long
-    comment: Distinct sentences with the pair, before any cap.
+    comment: Distinct sentences with the pair, before the cap on sentences per bag.
   n_examples:
     type: integer
-    comment: How many of those are in the examples table; 0 for an NA bag that sampling left out.
+    comment: How many of those sentences are in the examples table; 0 for an NA bag that sampling left out.

@@ -1,4 +1,4 @@
-comment: The model's raw findings, kept so that a run rescores only what changed. One row per corpus, fact and one of its best sentences.
+comment: The model's raw output, kept so that a run rescores only what changed. One row per corpus, fact and each of the fact's best sentences.
 columns:
   corpus:
     type: string
@@ -44,4 +44,4 @@ columns:
     comment: The type of the head's mention, if the source gives one.
   tail_type:
     type: string
-    comment: The same for the tail.
+    comment: The type of the tail's mention, if the source gives one.

@@ -12,16 +12,16 @@ columns:
     comment: Title, if the source has one.
   url:
     type: string
-    comment: Address, if the source has one.
+    comment: URL, if the source has one.
   source:
     type: string
     comment: File that the document came from.
   line:
     type: long
-    comment: Line of that file where it starts.
+    comment: Line of that file where the document starts.
   n_sentences:
     type: integer
     comment: Sentences in the document, with or without a mention.
   digest:
     type: long
-    comment: Hash of its title, text and given mentions, which tells whether it has changed.
+    comment: Hash of the title, text and any mentions in the input, used to detect changes.

@@ -1,4 +1,4 @@
-comment: One row per fact and one of its best few sentences.
+comment: One row for each of a fact's best few sentences.
 columns:
   head_id:
     type: string
@@ -38,7 +38,7 @@ columns:
     comment: How strongly this sentence alone states the fact, from 0 to 1.
   rank:
     type: integer
-    comment: Place among the fact's sentences, from 1. Those that the checker read come first, by its verdict, and the rest by weight.
+    comment: Rank among the fact's sentences, from 1. Sentences that the checker read come first, ordered by stated, then the rest by weight.
   stated:
     type: double
-    comment: The checker's probability that the sentence states the fact; null if it has not read it.
+    comment: The checker's probability that the sentence states the fact; null if the checker has not read the sentence.

@@ -21,7 +21,7 @@ columns:
     comment: As in bags.
   sentences:
     type: [{sentence_id: long, text: string, head_start: integer, head_end: integer, tail_start: integer, tail_end: integer}]
-    comment: The bag's sentences up to its cap, in a seeded random order.
+    comment: The bag's sentences, up to the cap on sentences per bag, in a seeded random order.
   id:
     type: string
-    comment: A labelled sentence's id in its file, or else its line; null for a bag.
+    comment: A labelled sentence's id in its file, or else its line number; null for a bag.

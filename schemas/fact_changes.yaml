@@ -8,7 +8,7 @@ columns:
     comment: When that run began.
   change:
     type: string
-    comment: added, withdrawn, or changed in its score, accepted, in_kb, conflict or verdict.
+    comment: added, withdrawn or changed. A change is one to score, accepted, in_kb, conflict or verdict.
   head_id:
     type: string
     comment: Head entity.
@@ -26,19 +26,19 @@ columns:
     comment: The tail's main name.
   score_before:
     type: double
-    comment: Null for an added fact.
+    comment: Score before the run; null for an added fact.
   score_after:
     type: double
-    comment: Null for a withdrawn fact.
+    comment: Score after the run; null for a withdrawn fact.
   accepted_before:
     type: boolean
-    comment: Null for an added fact.
+    comment: Whether the fact was accepted before the run; null for an added fact.
   accepted_after:
     type: boolean
-    comment: Null for a withdrawn fact.
+    comment: Whether the fact is accepted after the run; null for a withdrawn fact.
   first_run_id:
     type: string
     comment: Run that first found the fact.
   in_kb_after:
     type: boolean
-    comment: Null for a withdrawn fact.
+    comment: Whether the KB holds the fact after the run; null for a withdrawn fact.

@@ -5,7 +5,7 @@ columns:
     comment: Head entity.
   head_name:
     type: string
-    comment: Its main name.
+    comment: The head's main name.
   relation:
     type: string
     comment: Relation from head to tail.
@@ -14,7 +14,7 @@ columns:
     comment: Tail entity.
   tail_name:
     type: string
-    comment: Its main name.
+    comment: The tail's main name.
   score:
     type: double
     comment: The model's confidence, from 0 to 1, in the corpus where it is highest.
@@ -23,40 +23,40 @@ columns:
     comment: Whether the KB already holds this fact.
   seen_in_training:
     type: boolean
-    comment: Whether the model was trained on this pair's bag, with any label or as NA.
+    comment: Whether the model was trained on this entity pair, with any relation or with none (NA).
   n_docs:
     type: long
     comment: Documents with a sentence that names the pair, in the corpora that give the fact. Copies of a sentence count once.
   model_id:
     type: string
-    comment: Model that scored it.
+    comment: Model that scored the fact.
   probability:
     type: double
-    comment: The chance that both entities are rightly linked and that its first sentence states it.
+    comment: The probability that both entities are linked correctly and that the first evidence sentence states the fact.
   support:
     type: double
-    comment: The weight of its first sentence.
+    comment: The weight of the first evidence sentence (see evidence.weight).
   accepted:
     type: boolean
-    comment: The verdict if there is one; else whether probability reaches the threshold and support reaches score.min_support.
+    comment: The reviewer's verdict if there is one. Otherwise, whether probability reaches the threshold and support reaches score.min_support.
   verdict:
     type: boolean
-    comment: What a reviewer found, or null.
+    comment: Whether a reviewer judged the fact true; null if it is unreviewed.
   conflict:
     type: string
     comment: For a single-valued relation, kb if the KB gives the head another tail, facts if another accepted fact does; else null.
   first_run_id:
     type: string
-    comment: Run that first found it.
+    comment: Run that first found the fact.
   checked:
     type: double
-    comment: The checker's verdict on its first sentence, from 0 to 1; null if it has not read it.
+    comment: The checker's probability that the first evidence sentence states the fact; null if the checker has not read that sentence.
   log_odds:
     type: double
-    comment: The log-odds behind probability, before reviews correct them.
+    comment: The log-odds that probability is computed from, before the correction from reviews.
   rival:
     type: double
-    comment: For a single-valued relation, the highest probability of another fact that could take its place.
+    comment: For a single-valued relation, the highest probability among the facts that conflict with this one.
   outweighed_by:
     type: string
-    comment: Another relation of the pair that its first sentence states more clearly, which lowers its probability; else null.
+    comment: Another relation of the pair that the first evidence sentence states more clearly, which lowers probability; else null.

@@ -1,12 +1,12 @@
-comment: One row per marked sentence that a sentence model has labelled.
+comment: One row per sentence, with a marked entity pair, that a sentence model has labelled.
 partition_by: [corpus]
 columns:
   corpus:
     type: string
-    comment: Its name under score.corpora, or dataset for the test split.
+    comment: The corpus's name under score.corpora, or dataset for the test split.
   id:
     type: string
-    comment: The sentence's id in its file, or else its line.
+    comment: The sentence's id in its file, or else its line number.
   sentence:
     type: string
     comment: The sentence, without tags.
@@ -30,4 +30,4 @@ columns:
     comment: The model's probability of that label.
   model_id:
     type: string
-    comment: Model that labelled it.
+    comment: Model that labelled the sentence.

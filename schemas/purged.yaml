@@ -14,7 +14,7 @@ columns:
     comment: Run that purged it.
   digest:
     type: long
-    comment: As in documents. A document with this content stays out, under any id and in any corpus.
+    comment: As in documents. A document with this content is excluded, under any id and in any corpus.
   is_positional:
     type: boolean
-    comment: Whether the id was only a file and a line. Such an id keeps no other document out.
+    comment: Whether the id was only a file name and line number. Such an id does not exclude other documents that later get it.

@@ -15,4 +15,4 @@ columns:
     comment: Why it was not used.
   severity:
     type: string
-    comment: bad if it counts towards max_reject_share, or expected for a sound record that relpipe has no use for.
+    comment: bad if the record counts towards max_reject_share, or expected for a valid record that relpipe does not use.

@@ -1,35 +1,35 @@
-comment: One row per relation of facts, with its calibration.
+comment: One row per relation in the facts table, with its calibration.
 columns:
   relation:
     type: string
     comment: The relation.
   threshold:
     type: double
-    comment: Least probability at which facts are accepted, so as to reach score.precision. It is the same for every relation.
+    comment: Minimum probability of an accepted fact, chosen to reach score.precision. It is the same for every relation.
   support:
     type: long
-    comment: Its facts on held-out pairs that reach the threshold when rated as if the KB lacked them.
+    comment: Number of the relation's facts on held-out pairs that would reach the threshold if the KB lacked them.
   expected_precision:
     type: double
-    comment: The mean probability of its accepted, unreviewed facts that the KB lacks; null if there are none, or too little to go on.
+    comment: Mean probability of the relation's accepted, unreviewed facts that the KB lacks; null if there are none, or too few held-out KB facts and reviews.
   kb_precision:
     type: double
-    comment: The share of its support that the KB holds.
+    comment: The share of the facts counted in support that the KB holds.
   n_reviews:
     type: long
-    comment: Verdicts, on facts that the KB lacks, that corrected its calibration.
+    comment: Number of verdicts, on facts that the KB lacks, used to correct the calibration.
   slope:
     type: double
-    comment: The weight of the score's log-odds in those of a fact that the checker has not read.
+    comment: Coefficient of the score's log-odds in the calibration of facts that the checker has not read.
   intercept:
     type: double
-    comment: The constant in that sum.
+    comment: Intercept of that calibration.
   symmetric:
     type: boolean
-    comment: Whether it holds both ways. Its facts are then listed once, with the lower id as the head.
+    comment: Whether the relation holds both ways. Each fact is then listed once, with the lower id as the head.
   inverse:
     type: string
-    comment: Its name from the other side. Facts under that name are listed under this one.
+    comment: The relation with head and tail swapped. Its facts are reversed and listed under this relation.
   single_valued:
     type: boolean
     comment: Whether a head has one tail at most.
@@ -44,16 +44,16 @@ columns:
     comment: Upper end of that interval.
   phrase:
     type: string
-    comment: The relation in words, as the checker was asked it; null with no checker.
+    comment: The relation in words, as given to the checker; null if there is no checker.
   checker_weight:
     type: double
     comment: How much the checker's verdict counts, from 0 for not at all to about 1.
   head_types:
     type: [string]
-    comment: The types that its head may have, declared or inferred; empty for any.
+    comment: The types that the head may have, declared or inferred; empty for any.
   tail_types:
     type: [string]
-    comment: The same for its tail.
+    comment: The types that the tail may have, declared or inferred; empty for any.
   calibration:
     type: string
     comment: "JSON: every weight of its calibration."

@@ -2,13 +2,13 @@ comment: One row per relation that kb.relations lists.
 columns:
   relation:
     type: string
-    comment: Its name in the other tables.
+    comment: The relation's name in the other tables.
   phrase:
     type: string
     comment: The relation in words, if the file gives it.
   head_types:
     type: [string]
-    comment: The types that its head may have; empty for any.
+    comment: The types that the head may have; empty for any.
   tail_types:
     type: [string]
-    comment: The same for its tail.
+    comment: The types that the tail may have; empty for any.

@@ -20,13 +20,13 @@ columns:
     comment: The fact's score when the verdict was imported.
   reviewed_at:
     type: timestamp
-    comment: When it was imported.
+    comment: When the verdict was imported.
   source:
     type: string
-    comment: File that it came from.
+    comment: File that the verdict came from.
   log_odds:
     type: double
-    comment: The fact's log_odds when it was first reviewed; null if it was not a listed fact that the KB lacks.
+    comment: The fact's log_odds when it was first reviewed; null if the fact was in the KB or not in the facts table.
   audit:
     type: boolean
-    comment: Whether it came from a random sample.
+    comment: Whether the verdict came from an audit, which is a random sample.

@@ -15,7 +15,7 @@ columns:
     comment: Number of the sentence in its document, from 0.
   span:
     type: integer
-    comment: Sentences in this row. Above 1 only with bags.window, for pairs that no fewer sentences hold.
+    comment: Number of consecutive sentences in this row. Above 1 only with bags.window, for pairs that no shorter passage contains.
   text:
     type: string
     comment: The sentence as written.
@@ -30,7 +30,7 @@ columns:
     comment: Why the sentence joins no bag (one_entity, too_many_entities, too_long, no_pair, duplicate or labelled), or null if it does.
   digest:
     type: long
-    comment: Hash of text and mentions, which copies share.
+    comment: Hash of text and mentions, used to find duplicates.
   types:
     type: [string]
     comment: The type of each mention, where the source gives types; else empty.

@@ -11,4 +11,4 @@ columns:
     comment: Tail entity.
   is_echo:
     type: boolean
-    comment: Whether relpipe had accepted the fact before the KB had it. Training and calibration leave such a triple out.
+    comment: Whether relpipe had accepted the fact before it was added to the KB. Training and calibration ignore such triples.
