@@ -9,7 +9,7 @@ kb:
   entities: *known
   relations: bc5cdr-relations.tsv
 bags:
-  window: 3                   # many of these facts never share a sentence
+  window: 3                   # many facts' entities never share a sentence
   max_entities: 20
   test_share: 0               # the test documents are held out instead
   valid_share: 0.15

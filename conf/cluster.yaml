@@ -10,7 +10,7 @@ train:
   workers: 2
   ray_address: auto
 spark:
-  master: spark://spark:7077    # spark-submit's own --master wins
+  master: spark://spark:7077    # spark-submit's --master overrides this
   conf:
     spark.executor.memory: 4g
     spark.executor.memoryOverhead: 4g   # a Python worker takes about 1 GB

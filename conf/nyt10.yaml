@@ -1,4 +1,4 @@
-# The table of Xing and Luo 2019, for those who have NYT10 in the text form of Lin et al. 2016:
+# Reproduces the table of Xing and Luo 2019, if you have NYT10 in the format of Lin et al. 2016:
 #
 #   relpipe build-bags -c conf/nyt10.yaml
 #   for preset in pcnn-ave pcnn-att shtcnn-ave coarse-to-fine ht-att shtcnn-att; do
@@ -6,8 +6,8 @@
 #   done
 #   relpipe compare -c conf/nyt10.yaml
 #
-# Unlike the paper's, these runs choose their epoch on pairs split off train, and do not train on
-# the pairs that NYT10 has in both train and test. Only a sample of NYT10 has been read this way.
+# Unlike the paper, these runs choose the best epoch on a validation set split off from train, and
+# do not train on pairs that are also in test. This has been tried only on a sample of NYT10.
 lake: lake
 dataset:
   kind: bags

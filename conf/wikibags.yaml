@@ -8,6 +8,6 @@ dataset:
 model:
   vectors: data/glove/glove.6B.50d.trimmed.txt.gz
   settings:
-    kb_coverage: 1    # AUC rewards agreeing with the KB, so its silence is taken as false
+    kb_coverage: 1    # AUC is measured against the KB, so treat facts that it lacks as false
 checker:
   model: none

@@ -1,4 +1,5 @@
-# Spark, Ray and S3 storage on one machine. No port is published. With the three secrets set:
+# Spark, Ray and S3 storage on one machine. No port is published. First set the variables
+# AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and RAY_AUTH_TOKEN to values of your choice, then:
 #   docker compose -f infra/compose.yaml up --detach --build
 #   docker compose -f infra/compose.yaml run --rm driver relpipe run -c /opt/relpipe/conf/cluster.yaml
 name: relpipe
@@ -47,7 +48,7 @@ services:
     command: ray start --block --address ray:6379
     depends_on: [ray]
 
-  # Ray wants a driver to be one of its nodes, so this one joins with nothing to offer.
+  # A Ray driver must run on a node of the cluster, so this container joins with no CPUs.
   driver:
     <<: *node
     profiles: [jobs]
@@ -57,7 +58,7 @@ services:
 
 configs:
   ray-provider:
-    content: "provider: {type: local}" # or Ray would probe for cloud metadata
+    content: "provider: {type: local}" # stops Ray from probing for cloud metadata
 
 volumes:
   storage:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs its arguments. Spark on Kubernetes starts an executor's pod with the one word `executor`.
+# Runs its arguments, or a Spark executor if the first is `executor`, as Spark on Kubernetes passes.
 set -euo pipefail
 
 if [[ $1 != executor ]]; then

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside an S3 server, a Spark cluster of two workers and a Ray cluster of two nodes.
-# They live in namespaces of their own, with loopback as the only network, and end with the command.
+# They run in their own Linux namespaces, with only a loopback network, and stop with the command.
 #
 #   infra/local-cluster.sh ray job submit -- python "$PWD/jobs/train.py" -c CONFIG
 #

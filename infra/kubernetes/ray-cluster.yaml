@@ -1,4 +1,4 @@
-# For the KubeRay operator. GPU workers start when a training job asks for them, and then go again.
+# For the KubeRay operator. GPU workers start when a training job needs them, and stop when idle.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata: {name: relpipe}

@@ -1,5 +1,5 @@
-# Every night: new text and triples into facts, then upkeep. Every Sunday: a new model.
-# Make these two first. The secret holds the AWS_* variables and RAY_AUTH_TOKEN.
+# Every night, update the facts from new text and triples, then run `maintain`. Every Sunday, train.
+# Create this config map and secret first. The secret holds the AWS_* variables and RAY_AUTH_TOKEN.
 #   kubectl create configmap relpipe --from-file relpipe.yaml=conf/gpu.yaml
 #   kubectl create secret generic relpipe --from-env-file secrets.env
 apiVersion: batch/v1
@@ -11,7 +11,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 2
-      podFailurePolicy: # Bad input will be no better on a second try.
+      podFailurePolicy: # Exit code 2 means a bad config or input, so do not retry.
         rules: [{action: FailJob, onExitCodes: {operator: In, values: [2]}}]
       template:
         spec:
