@@ -39,7 +39,7 @@ def main() -> None:
     at = ours.ranking.precision_at()
     rows = rows_of({"auc": ours.ranking.auc(), "max_micro_f1": ours.ranking.best_f1()})
     rows += rows_of({f"p@{n}": at[str(n)] for n in (100, 200, 300)})
-    # One, Two and All rank only the pairs that have several sentences.
+    # The paper's P@N ranks only the pairs that have several sentences.
     several = set(map(tuple, ours.held_out.truth.pairs[ours.held_out.truth.n_sentences > 1]))
     theirs = test.eval([row for row in predictions if row["entpair"] in several])
     rows.append(

@@ -1,7 +1,7 @@
-"""F1 on the relations of held-out documents, from published files to facts, against co-occurrence.
+"""Measure F1 on the relations of held-out documents, end to end, against co-occurrence baselines.
 
-The KB and the corpus are the training documents. A fact is predicted for a test document if it
-scores above a cut-off chosen on validation pairs, and the document mentions both entities.
+The training documents supply both the KB and the corpus. A fact is predicted for a test document if
+it scores above a cut-off chosen on validation pairs, and the document mentions both entities.
 """
 
 import argparse
@@ -67,7 +67,7 @@ def test_documents(config: Config) -> list[Document]:
 
 
 def true_facts(config: Config) -> set[tuple[str, str, str, str]]:
-    """(document, head, relation, tail), with the KB's own name for the relation."""
+    """Return (document, head, relation, tail) tuples, with the KB's own relation names."""
     documents = test_documents(config)
     lines = [document.line for document in documents]
     return {
@@ -116,7 +116,7 @@ def measure(config: Config) -> None:
         }
         for span in (1, window)
     }
-    if config.kb.relations:  # With one typed relation, any chemical and disease will do.
+    if config.kb.relations:  # BC5CDR has one relation, so pair every chemical with every disease.
         predictions["co-occurrence in the document"] = {
             (document.doc_id, head.entity_id, commonest, tail.entity_id)
             for document in test_documents(config)

@@ -1,7 +1,7 @@
-"""`pcnn-att` on a GPU, as ratios to compiled plain PyTorch in the same run.
+"""Time `pcnn-att` on a GPU, against compiled plain PyTorch in the same run.
 
 It needs only torch, Triton and NumPy: `PYTHONPATH=. python benchmarks/gpu.py`. The input is random
-and shaped like NYT10: 38 tokens to a sentence, 1.7 sentences to a bag, 53 classes.
+and shaped like NYT10: 38 tokens per sentence, 1.7 sentences per bag, 53 classes.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def random_batch(n_instances: int, random: np.random.Generator) -> Batch:
 
 
 def speeds(options: argparse.Namespace) -> list[float]:
-    """Instances a second: trained and then scored, each from the device and then from the host."""
+    """Return instances per second for training, then scoring, with input on device, then host."""
     device, random = torch.device(options.device), np.random.default_rng(0)
     network = Network(PCNN_ATT, N_RELATIONS).to(device)
     words = torch.randn(N_WORDS, PCNN_ATT.word_dim, device=device)
@@ -95,7 +95,7 @@ def main() -> None:
         share = ours * dense * (3 if work == "Trained" else 1) / limit
         print(
             f"{work}, input on the {at}: {ours:,.0f} a second, {ours / theirs:.1f}x plain PyTorch, "
-            f"{share:.0%} of the matrix-product rate"
+            f"{share:.0%} of peak FLOPS"
         )
 
 

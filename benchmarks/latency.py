@@ -1,4 +1,4 @@
-"""How fast loaded models answer, in this process.
+"""Measure the latency of loaded models, in this process.
 
 python benchmarks/latency.py extract CONFIG          # raw text, a sentence and a document at a time
 python benchmarks/latency.py classify CONFIG MODEL…  # validation sentences, against the first model
@@ -42,7 +42,7 @@ def extract(config: Config) -> None:
         extractor("\n".join(texts[:50]))  # The checker is loaded when it is first needed.
         documents = ["\n".join(texts[first : first + 20]) for first in range(0, len(texts), 20)]
         alone, together = seconds_each(extractor, texts), seconds_each(extractor, documents) / 20
-        print(f"{name}: {alone * 1e3:.2f} ms each alone, {together * 1e3:.2f} ms in twenties")
+        print(f"{name}: {alone * 1e3:.2f} ms each alone, {together * 1e3:.2f} ms in texts of 20")
 
 
 def classify(config: Config, *names: str) -> None:

@@ -1,6 +1,6 @@
-"""Linking bc5cdr's test abstracts as plain text, with the names of its other two splits.
+"""Link BC5CDR's test abstracts as plain text, using the entity names from its other two splits.
 
-F1 is over (document, concept) pairs, counting the concepts that have a name.
+F1 is over (document, concept) pairs, and counts only concepts that have a name in those splits.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""OpenNRE's PCNN+ATT, set up as its own example for NYT10 sets it up."""
+"""OpenNRE's PCNN+ATT, configured as in OpenNRE's own NYT10 example."""
 
 import gzip
 import json
@@ -15,14 +15,14 @@ BATCH_SIZE = 160
 
 
 def import_opennre() -> Any:
-    np.int, np.float = int, float  # It still uses these two, which NumPy has dropped.
+    np.int, np.float = int, float  # OpenNRE still uses these aliases, which NumPy has removed.
     import opennre
 
     return opennre
 
 
 def unpacked(data: Path, split: str, folder: Path) -> str:
-    """OpenNRE reads no gzip. It also runs `eval` on each line, so give it only wikibags."""
+    """Unzip a split for OpenNRE. OpenNRE runs `eval` on each line, so give it only wikibags."""
     with (
         gzip.open(data / "wikibags" / f"{split}.jsonl.gz") as packed,
         (folder / split).open("wb") as plain,

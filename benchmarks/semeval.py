@@ -1,4 +1,4 @@
-"""The attention CNN paper's table on SemEval-2010 Task 8, and each departure's effect.
+"""Reproduce Wang et al. 2016 on SemEval-2010 Task 8, and ablate each departure from the paper.
 
     relpipe build-bags -c CONFIG
     python benchmarks/semeval.py CONFIG GLOVE [table | departures | default]

@@ -1,6 +1,6 @@
-"""relpipe beside its peers, on the same input and cores. docs/results.md explains each figure.
+"""Time relpipe and its baselines on the same input and cores. docs/speed.md explains each figure.
 
-Every measurement has a process of its own. All the parts take about an hour on two cores.
+Every measurement runs in its own process. All the parts together take about an hour on two cores.
 """
 
 import argparse
@@ -52,8 +52,8 @@ def bare_models(data: Path, folder: Path) -> None:
         add(f"relpipe {preset}", own, [opennre] * (dataset is inputs.wikibags), plain)
         for variant, speeds in zip(VARIANTS, plain, strict=True):
             add(f"  plain, {variant}", speeds)
-    each = ["OpenNRE", "Best plain", "Of products"]
-    print_table(["", "Trained /s", *each, "Scored /s", *each, "Of memory", "GB", "Start s"], rows)
+    each = ["OpenNRE", "Best plain", "% peak FLOPS"]
+    print_table(["", "Trained /s", *each, "Scored /s", *each, "% bandwidth", "GB", "Start s"], rows)
 
 
 def agreement(data: Path, folder: Path) -> None:
@@ -96,7 +96,7 @@ def commands(data: Path, folder: Path) -> None:
 
 
 def spark_jobs(data: Path, folder: Path) -> None:
-    """With the model that `commands` trained."""
+    """Time `build-bags` and `score`, with the model that `commands` trained."""
     if not (folder / "run").exists():
         commands(data, folder)
     copies, lake = inputs.copies_of_wikipedia(data, folder, 10), folder / "timed"

@@ -49,13 +49,13 @@ def wikipedia(data: Path, lake: Path, *corpus: Path, more_entities: Path | None 
 
 
 def text_megabytes(*folders: Path) -> float:
-    """Unpacked. A gzip file ends with that size."""
+    """Return the uncompressed size, which a gzip file stores in its last four bytes."""
     files = (file for folder in folders for file in folder.rglob("*.gz"))
     return sum(int.from_bytes(file.read_bytes()[-4:], "little") for file in files) / 1e6
 
 
 def copies_of_wikipedia(data: Path, folder: Path, n: int) -> list[Path]:
-    """Both Wikipedias `n` times. Each copy ends its sentences in its own way, so none repeats."""
+    """Copy both Wikipedias `n` times. Each copy adds its own word to every sentence."""
     copies = [folder / f"copy-{number}" for number in range(n)]
     files = [file for name in ("simplewiki", "enwiki2015") for file in (data / name).rglob("*.gz")]
     with ProcessPoolExecutor() as pool:
@@ -75,7 +75,7 @@ def _write_copy(job: tuple[Path, Path]) -> None:
 
 
 def one_pair(folder: Path, n_sentences: int) -> Path:
-    """Sentences that all name Oslo and Norway, and no two alike."""
+    """Write distinct sentences that all name Oslo and Norway."""
     folder.mkdir(parents=True, exist_ok=True)
     for part, numbers in enumerate(np.arange(n_sentences).reshape(10, -1, 100).tolist()):
         with gzip.open(folder / f"{part}.gz", "wt", 1) as file:
@@ -86,7 +86,7 @@ def one_pair(folder: Path, n_sentences: int) -> Path:
 
 
 def made_up_names(folder: Path, n_names: int) -> Path:
-    """Half as many entities, each with a name, an alias and a description."""
+    """Write `n_names` / 2 entities, each with a name, an alias and a description."""
     folder.mkdir(parents=True, exist_ok=True)
     syllables, random = np.array(_SYLLABLES, object), np.random.default_rng(0)
     for part in range(10):

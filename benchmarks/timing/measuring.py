@@ -14,7 +14,7 @@ SECONDS = 10
 
 
 def rate(amounts: Iterator[Any], seconds: float = SECONDS, warm_up: int = 10) -> Any:
-    """How much of what each batch yields is done in a second. A shorter round warms it up."""
+    """Return the sum of what `amounts` yields per second, after a shorter warm-up round."""
     sum(islice(amounts, warm_up))
     for length in (seconds / 5, seconds):
         began, done = time.perf_counter(), 0
@@ -29,7 +29,7 @@ def timed(function: Callable[..., Result], *arguments: Any) -> tuple[Result, flo
 
 
 def peak_gigabytes() -> float:
-    """Of this process."""
+    """Return this process's peak resident memory."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
@@ -39,7 +39,7 @@ def in_own_process(function: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def hardware_limits(device: str = "cpu", seconds: float = 2) -> tuple[float, float]:
-    """Operations a second in a large matrix product, and bytes a second read from memory."""
+    """Measure peak FLOPS in a large matrix product, and memory bandwidth in bytes per second."""
     import torch
 
     size, kind = (2048, torch.float32) if device == "cpu" else (8192, torch.bfloat16)

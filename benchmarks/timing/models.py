@@ -1,4 +1,4 @@
-"""Bare speeds: from each side's stored input to updated weights, or to scores in memory."""
+"""Time the models alone: from stored input to updated weights, or to scores in memory."""
 
 import multiprocessing
 import os
@@ -23,14 +23,14 @@ _TRAINED = "trained"
 
 
 class Speeds(NamedTuple):
-    trained: np.ndarray  # a second: instances, and the multiplications that dense convolutions need
-    scored: np.ndarray  # the same, and bytes of lookup tables
+    trained: np.ndarray  # per second: instances, and multiplications of a dense convolution
+    scored: np.ndarray  # the same, and bytes read from lookup tables
     gigabytes: float
     start_up: float  # seconds from the first import to the first scores
 
 
 def prepare(config: Config, folder: Path) -> None:
-    """Export shards, and train for an epoch: what a gate saves depends on what it has learnt."""
+    """Export shards and train for one epoch, because an untrained gate would save no work."""
     from relpipe.stages.build_bags import build_bags
     from relpipe.training.checkpoints import save_model
     from relpipe.training.examples import Examples
@@ -79,7 +79,7 @@ def time_opennre(data: Path, folder: Path) -> Speeds:
 
 
 def time_model(config: Config, folder: Path, plain: str | None, seconds: float = SECONDS) -> Speeds:
-    """With relpipe's kernels, or else as that variant of the plain PyTorch peer."""
+    """Time a model with relpipe's kernels, or with the plain PyTorch variant named `plain`."""
     began = time.perf_counter()
     from relpipe.models.cores import across_cores
     from relpipe.models.model import Model
@@ -123,7 +123,7 @@ def time_model(config: Config, folder: Path, plain: str | None, seconds: float =
 
 
 def read_plainly(shard: Shard, random: Any = None) -> Iterator[Any]:
-    """A shard's bags without Petastorm."""
+    """Read a shard's bags without Petastorm."""
     from relpipe.training.shards import decode
 
     for name in shard.files:
@@ -133,7 +133,7 @@ def read_plainly(shard: Shard, random: Any = None) -> Iterator[Any]:
 
 
 def _count_work(network: Any) -> list[np.ndarray]:
-    """A list that each call of an encoder adds to: dense multiplications, and bytes of tables."""
+    """Return a list to which each encoder call adds (dense multiplications, table bytes read)."""
     work = []
     for name, encoder in network.named_modules():
         if name.endswith("encoder.text"):
@@ -149,7 +149,7 @@ def _count_work(network: Any) -> list[np.ndarray]:
 
 
 def validation_figure(config: Config, folder: Path, kernels: str) -> float:
-    """AUC or macro-F1 of the model that `prepare` trained, as these kernels score it."""
+    """Return AUC or macro-F1 of the model that `prepare` trained, scored with these kernels."""
     os.environ["RELPIPE_KERNELS"] = kernels
     from relpipe.metrics import headline
     from relpipe.models.model import Model
@@ -160,7 +160,7 @@ def validation_figure(config: Config, folder: Path, kernels: str) -> float:
 
 
 def epoch_seconds(config: Config, folder: Path, epochs: int, through_ray: bool) -> float:
-    """Of each epoch after the first, with no validation: on Ray, or else in a bare loop."""
+    """Return mean seconds per epoch after the first, without validation, on or off Ray."""
     from relpipe.engines.ray import ray_session
     from relpipe.models.model import Model
     from relpipe.progress import Progress

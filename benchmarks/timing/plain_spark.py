@@ -1,6 +1,6 @@
-"""The peer of `build-bags`: a Spark job as it is usually written, with row-wise Python UDFs.
+"""The baseline for `build-bags`: a typical Spark job, with row-wise Python UDFs.
 
-It does less: the longest name wins, with no disambiguation, rejects or search for copies.
+It does less: the longest name wins, with no disambiguation, rejected records or deduplication.
 """
 
 import gzip

@@ -1,7 +1,7 @@
-"""The peer in plain PyTorch: length-sorted, padded batches through a dense convolution.
+"""The plain PyTorch baseline: length-sorted, padded batches through a dense convolution.
 
-It takes the place of relpipe's kernels and of nothing else, so it shares relpipe's tokeniser,
-batches and optimiser, and gives the same scores.
+It replaces only relpipe's kernels. So it shares relpipe's tokeniser, batches and optimiser, and
+gives the same scores.
 """
 
 import os
@@ -21,7 +21,7 @@ _TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 1 << 18}
 
 
 class Variant(NamedTuple):
-    is_compiled: bool  # If so, a matrix product over windows stands for `conv1d`.
+    is_compiled: bool  # If so, a matrix product over windows replaces `conv1d`.
     is_bf16: bool
 
 
@@ -34,7 +34,7 @@ VARIANTS = {
 
 
 def install(variant: Variant) -> None:
-    """For the rest of this process."""
+    """Replace relpipe's kernels with `variant` for the rest of this process."""
     os.environ["RELPIPE_KERNELS"] = "reference"
     kernels_for.cache_clear()
     compiled = partial(torch.compile, dynamic=True, disable=not variant.is_compiled)
@@ -90,7 +90,7 @@ def _convolver(
 def _convolved(
     variant: Variant, vectors: Tensor, positions: Tensor, weight: Tensor, padded: Padded, edge: int
 ) -> Tensor:
-    """[instances, outputs, filters], with `edge` zero rows on each side."""
+    """Return [instances, outputs, filters], after padding with `edge` zero rows on each side."""
     distances = padded.distance_rows(positions.shape[1])
     places = [F.embedding(distances[..., role], positions[role]) for role in range(2)]
     rows = torch.cat([F.embedding(padded.tokens, vectors), *places], dim=2) * padded.is_word
