@@ -10,7 +10,7 @@ import opennre_peer
 
 from relpipe.cli.printing import print_table
 from relpipe.config import load_config
-from relpipe.stages.evaluate import evaluations
+from relpipe.stages.evaluate import outcomes
 
 TOLERANCE = 1e-9
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds wikibags/")
     parser.add_argument("config", help="a wikibags config whose lake has a model")
     options = parser.parse_args()
-    (ours,) = evaluations(load_config(options.config), "test", [None])
+    (ours,) = outcomes(load_config(options.config), "test", [None])
     predictions = [
         row | {"entpair": (row["head_id"], row["tail_id"])} for row in ours.predictions()
     ]

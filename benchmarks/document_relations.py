@@ -23,7 +23,7 @@ from relpipe.formats.records import Document, Triple
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
 from relpipe.stages.build_bags import build_bags
-from relpipe.stages.evaluate import evaluations
+from relpipe.stages.evaluate import outcomes
 from relpipe.stages.score import score
 from relpipe.stages.train import train
 
@@ -77,7 +77,7 @@ def true_facts(config: Config) -> set[tuple[str, str, str, str]]:
 
 
 def best_cut_off(config: Config) -> float:
-    ranking = evaluations(config, "valid", [None])[0].ranking
+    ranking = outcomes(config, "valid", [None])[0].ranking
     precision, recall = ranking.curve()
     return float(ranking.score[np.argmax(precision * recall / (precision + recall + 1e-12))])
 

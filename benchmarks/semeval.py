@@ -12,7 +12,7 @@ import tempfile
 import time
 
 from relpipe.config import load_config
-from relpipe.evaluation.answers import Answers
+from relpipe.labelled.answers import Answers
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.training import checkpoints
@@ -56,7 +56,7 @@ def macro_f1(config_file: str, changes: dict[str, object], split: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         plan = export_plan(examples, model, config, Store(folder))
         best = checkpoints.best_model(plan.store, list(fit(model, plan, resumable=True)))
-        return 100 * Answers.of(best, examples, split).figures()["macro_f1"]
+        return 100 * Answers.of(best, examples, split).quality()
 
 
 def main(config_file: str, glove: str, part: str = "table") -> None:

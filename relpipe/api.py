@@ -10,13 +10,13 @@ import pandas as pd
 
 from relpipe.config import Config, Corpus, load_config
 from relpipe.engines import jars
-from relpipe.engines.spark import Frame, lasting_session
+from relpipe.engines.spark import Frame, lasting_session, moved_to, with_delta
 from relpipe.errors import UserError
 from relpipe.facts.extractor import Extractor
 from relpipe.lake.query import query
 from relpipe.lake.runs import Run
 from relpipe.lake.schemas import TABLES
-from relpipe.lake.spark_tables import read_files, spark_uri
+from relpipe.lake.spark_tables import read_table, spark_uri
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 from relpipe.stages.build_bags import build_bags
@@ -50,7 +50,7 @@ class Pipeline:
         entities: Rows | None = None,
         full: bool = False,
     ) -> Frame:
-        """Gives `bags`. What is not passed comes from the config's files."""
+        """Return `bags`. Inputs that are not passed come from the config's files."""
         Lake.upgraded(self.config.lake, create=True)
         with self._stored({"corpus": corpus, "triples": triples, "entities": entities}) as paths:
             changes: dict[str, Any] = {}
@@ -66,7 +66,7 @@ class Pipeline:
         return train(self.config, self.progress)
 
     def score(self, corpora: Mapping[str, Rows] | None = None, full: bool = False) -> Frame:
-        """Gives `facts`. Each of `corpora` is a whole corpus, like one under `score.corpora`."""
+        """Return `facts`. Each of `corpora` is a whole corpus, like one under `score.corpora`."""
         with self._stored(corpora or {}) as paths:
             values = self.config.model_dump()
             values["score"]["corpora"] |= {
@@ -82,11 +82,12 @@ class Pipeline:
         return report(self.config, Path(file) if file else None)
 
     def table(self, name: str) -> Frame:
-        """As it is now, whatever later runs write."""
+        """Return the table as it is now. Later runs do not change the DataFrame."""
         if name not in TABLES:
             raise UserError(f"no table {name}; use {', '.join(TABLES)}")
-        lake = Lake.open(self.config.lake)
-        return read_files(self._spark(), lake, name, lake.files(name)).drop("file_name")
+        lake, spark = Lake.upgraded(self.config.lake), self._spark()
+        with with_delta(spark, self.config.spark) as session:
+            return moved_to(spark, read_table(session, lake, name))
 
     def sql(self, statement: str) -> pd.DataFrame:
         """As `relpipe sql` would run it, without Spark."""
@@ -106,7 +107,7 @@ class Pipeline:
 
     @contextmanager
     def _stored(self, given: Mapping[str, Rows | None]) -> Iterator[dict[str, list[str]]]:
-        """As Parquet in the lake for the while, so that they are read and checked as files are."""
+        """Save DataFrames as temporary Parquet files, to be read and checked like any input."""
         spark, store = self._spark(), Lake(self.config.lake).store
         paths: dict[str, list[str]] = {}
         folder = f"scratch-{secrets.token_hex(4)}"
@@ -122,5 +123,5 @@ class Pipeline:
 
 
 def _section(given: Any) -> dict[str, Any]:
-    """Less the format, which was that of its files."""
+    """Leave out the format, which described the config's own files."""
     return given.model_dump(exclude={"format"}) if given else {}

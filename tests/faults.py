@@ -38,6 +38,7 @@ FAULTS = [
     ("score", "executor"),
     ("build-bags", "driver"),
 ]
+COMMITS = "*/_delta_log/*.json"
 VICTIMS = {"executor": "CoarseGrainedExecutorBackend", "worker": "ray::RayTrainWorker"}
 ORPHANS = "SELECT * FROM facts LEFT ANTI JOIN evidence USING (head_id, relation, tail_id)"
 # This master gives the executor a process of its own.
@@ -83,7 +84,7 @@ class Scenario:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return psutil.Popen(command, cwd=self.folder, env=ENV, **quiet)
 
-    def kill(self, stage, victim, chance, seconds=20):
+    def kill(self, stage, victim, chance, seconds=40):
         """At a moment within `seconds`. Gives how the job ended, once a rerun is checked."""
         while True:
             self.reset(stage)
@@ -95,6 +96,7 @@ class Scenario:
         family = job.children(recursive=True)
         target.kill()
         status = job.wait(600)
+        self._check_all_or_nothing(stage)
         self.check(stage, rerun=status != 0)  # beside any process that has outlived the job
         for process in family:
             with suppress(psutil.Error):
@@ -104,10 +106,19 @@ class Scenario:
         assert victim != "worker" or status == 0, "Ray did not restart its worker"
         return status
 
+    def _check_all_or_nothing(self, stage):
+        try:
+            assert_same_tables(self.folder, self.before[stage])
+        except AssertionError:
+            assert_same_tables(self.folder, self.after[stage])
+
     def _wait_for(self, job, victim, delay, chance):
+        # It dies just after one of the run's commits, of which there are at least four.
+        n_commits = len(list(self.lake.glob(COMMITS))) + chance.randrange(4)
+
         def target():
             if victim == "committing driver":
-                return job if b'"pending": [' in (self.lake / "state.json").read_bytes() else None
+                return job if len(list(self.lake.glob(COMMITS))) > n_commits else None
             for child in job.children(recursive=True) if victim in VICTIMS else ():
                 with suppress(psutil.Error):
                     if VICTIMS[victim] in " ".join(child.cmdline()):
@@ -115,7 +126,7 @@ class Scenario:
             return None if victim in VICTIMS else job
 
         while job.poll() is None and not (found := target()):
-            time.sleep(0.005 if victim == "committing driver" else 0.2)
+            time.sleep(0.02 if victim == "committing driver" else 0.2)
         with suppress(psutil.TimeoutExpired):
             job.wait(chance.uniform(0, 0.1) if victim == "committing driver" else delay)
         return found if job.poll() is None and found.is_running() else None

@@ -4,11 +4,13 @@ import shutil
 import time
 
 import pytest
+from deltalake import QueryBuilder
 from faults import Scenario
 from support import sql
 
 from relpipe.config import load_config
-from relpipe.lake import transaction
+from relpipe.lake.commits import commits_since
+from relpipe.lake.tables import Lake
 from relpipe.stages.status import status
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
@@ -47,18 +49,21 @@ def test_training_goes_on_after_its_driver_is_killed(scenario):
     assert (json.loads(last[1])["resumed"], killed[0]) == (True, "killed")
 
 
-def test_no_fact_lacks_evidence_after_any_commit(scenario, monkeypatch):
-    make, seen = transaction._make, []
-
-    def watched(lake, commit):
-        make(lake, commit)
-        seen.append(commit.table)
-        joined = "FROM facts LEFT JOIN evidence USING (head_id, relation, tail_id)"
-        assert sql(scenario.folder, f"SELECT * {joined} WHERE rank IS NULL") == []
-        best = sql(scenario.folder, f"SELECT count(*) {joined} WHERE rank = 1")
-        assert best == sql(scenario.folder, "SELECT count(*) FROM facts")
-
-    monkeypatch.setattr(transaction, "_make", watched)
-    scenario.reset("score")
-    scenario.run("score")
-    assert seen[-4:] == ["evidence", "facts", "evidence", "fact_changes"]
+def test_other_programs_find_evidence_for_every_fact_after_any_commit(scenario):
+    """The clean `score` both added facts and withdrew some."""
+    before, after = (Lake(each["score"] / "lake") for each in (scenario.before, scenario.after))
+    versions = {table: before.version(table) for table in ("facts", "evidence")}
+    commits = sorted(
+        (commit.timestamp, commit.version, table)
+        for table in versions
+        for commit in commits_since(before.state.tables[table], after.latest(table))
+    )
+    assert [table for *_, table in commits] == ["evidence", "facts", "evidence"]
+    for _, version, table in commits:
+        versions[table] = version
+        engine = QueryBuilder()
+        for name in versions:
+            engine.register(name, after.table(name, versions[name]))
+        joined = "facts LEFT JOIN evidence USING (head_id, relation, tail_id) WHERE rank = 1"
+        counts = f"SELECT count(*) - (SELECT count(*) FROM facts) AS n FROM {joined}"
+        assert engine.execute(counts).read_all()["n"].to_pylist() == [0]

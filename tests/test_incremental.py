@@ -12,7 +12,9 @@ from relpipe.config import load_config
 from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES
 from relpipe.lake.tables import Lake
+from relpipe.progress import Progress
 from relpipe.stages.build_bags import build_bags
+from relpipe.stages.maintain import maintain
 from relpipe.stages.score import score
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
@@ -116,20 +118,55 @@ def versions(folder):
     return {table: Lake(folder / "lake").version(table) for table in TABLES if table != "runs"}
 
 
-def test_random_changes_give_the_tables_of_a_rebuild(settled, tmp_path):
+class Meddling(Progress):
+    """Runs Spark SQL as another program would, when a step of the run begins."""
+
+    def __init__(self, spark, folder, title, *statements):
+        self.session, self.title = spark.newSession(), title
+        self.session.conf.set("spark.databricks.delta.retentionDurationCheck.enabled", "false")
+        tables = {table: f"delta.`{folder / 'lake' / table}`" for table in TABLES}
+        self.statements = [statement.format(**tables) for statement in statements]
+
+    def step(self, title):
+        while title == self.title and self.statements:
+            self.session.sql(self.statements.pop(0)).collect()
+
+
+def update_beside_other_programs(spark, folder, deleting):
+    config = load_config(folder / "relpipe.yaml", SOURCES)
+    if deleting:
+        meddling = Meddling(spark, folder, "Linking main", "DELETE FROM {facts} WHERE in_kb")
+        n_known = "SELECT count(*) FROM facts WHERE in_kb"
+        with pytest.raises(UserError, match="another program changed facts"):
+            build_bags(config, meddling)
+        assert sql(folder, n_known) == [(0,)]
+        Meddling(spark, folder, "now", "DELETE FROM {sentences} WHERE position = 1").step("now")
+        return update(folder)
+    upkeep = "OPTIMIZE {sentences} ZORDER BY digest", "VACUUM {sentences} RETAIN 0 HOURS"
+    during = Meddling(spark, folder, "Linking main", upkeep[0])
+    built = build_bags(config, during)
+    Meddling(spark, folder, "now", *upkeep).step("now")
+    later = Meddling(
+        spark, folder, "Fine net", "OPTIMIZE {candidates} ZORDER BY score", "VACUUM {facts}"
+    )
+    scored = score(config, later)
+    assert during.statements == later.statements == []
+    return built, scored
+
+
+def test_random_changes_give_the_tables_of_a_rebuild(spark, settled, tmp_path):
     folder = settled.folder
     for step in range(STEPS):
         before = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
         settled.change(step)
-        built, scored = update(folder)
+        built, scored = update_beside_other_programs(spark, folder, deleting=step % 3 == 1)
         if step % 3 != 1:
             assert built.counts["corpus.main"]["changes"]["linked"] < 6
             assert scored.counts["pairs"] < 200
 
         rebuilt = tmp_path / str(step)
         Lake.upgraded(rebuilt / "lake", create=True)
-        for kept in ("models", "indexes"):
-            shutil.copytree(folder / "lake" / kept, rebuilt / "lake" / kept)
+        shutil.copytree(folder / "lake/models", rebuilt / "lake/models")
         update(folder, f"lake={rebuilt / 'lake'}")
         assert_same_tables(folder, rebuilt)
 
@@ -146,7 +183,8 @@ def test_random_changes_give_the_tables_of_a_rebuild(settled, tmp_path):
     assert sql(folder, firsts) == [(len(after),)]
 
 
-def test_with_nothing_new_no_data_is_written_and_no_file_is_read(settled):
+def test_with_nothing_new_but_a_compaction_no_data_is_written_and_no_file_is_read(settled):
+    assert maintain(load_config(settled.folder / "relpipe.yaml")).counts["files_merged_away"]
     before = versions(settled.folder)
     built, scored = update(settled.folder)
     assert (built.timings, scored.timings) == ({}, {})
@@ -154,7 +192,8 @@ def test_with_nothing_new_no_data_is_written_and_no_file_is_read(settled):
     for file in settled.folder.glob("[tn]*/*.jsonl"):
         file.touch()
     update(settled.folder)
-    assert versions(settled.folder) == before
+    rewritten = {table for table, now in versions(settled.folder).items() if now != before[table]}
+    assert rewritten <= {"documents", "rejects"}
     assert last_counts(settled.folder)["pairs"] == 0
 
 
@@ -171,7 +210,7 @@ def test_a_file_that_is_suddenly_empty_or_unreadable_deletes_nothing(settled, co
 
 
 def test_losing_most_documents_fails_the_run(settled, monkeypatch):
-    monkeypatch.setattr("relpipe.bags.corpus._FEW_DOCUMENTS", 10)
+    monkeypatch.setattr("relpipe.corpus.updating._FEW_DOCUMENTS", 10)
     for number in range(3):
         (settled.folder / f"texts/{number}.jsonl").unlink()
     with pytest.raises(UserError, match=r"documents have gone; .* --full"):

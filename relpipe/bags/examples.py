@@ -12,34 +12,33 @@ from relpipe.kb.canonical import both_ways, traits_of
 from relpipe.kb.echoes import independent_triples
 from relpipe.lake.schemas import FACT
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.lake.store import fingerprint
+from relpipe.lake.state import ExampleSource
 
 
 def update_bags(
-    tables: SparkTables, notes: dict[str, str], config: Config, splits: DataFrame | None = None
+    tables: SparkTables, corpus: str, config: Config, splits: DataFrame | None = None
 ) -> None:
-    """`notes` name the corpus and go to training. A dataset gives each pair's split itself."""
-    changes, corpus = tables.changes, notes["corpus"]
-    inputs = [
-        changes.signature("sentences", corpus),
-        *map(changes.signature, ("triples", "reviews")),
-    ]
-    recipe = fingerprint(inputs, notes, config.bags, config.seed, config.relations)
-    if splits is not None or tables.memory.get("bags", {}).get("recipe") != recipe:
-        with tables.step("Labelling bags"):
-            sentences, triples = tables.read("sentences", corpus), independent_triples(tables)
-            reviews = tables.read("reviews")
-            if changes.files("reviews"):
-                reviews = both_ways(reviews, traits_of(triples, config.relations))
-            bags = labelling.label_bags(sentences, corrected(triples, reviews))
-            bags = tables.keep(labelling.assign_splits(bags, config.bags, splits))
-            bags = labelling.sample_examples(bags, config.bags, config.seed, reviews)
-            tables.replace("bags", bags)
-            bags = tables.read("bags")
-            tables.memory["bags"] = {"recipe": recipe, "counts": labelling.count_bags(bags)}
-            examples = labelling.collect_examples(bags, sentences, config.bags, config.seed)
-            tables.replace("examples", examples, **notes)
-    tables.run.counts["bags"] = tables.memory["bags"]["counts"]
+    """Label the pairs of the training `corpus`. A dataset gives its own `splits`."""
+    inputs = {
+        "sentences": [corpus, tables.signature("sentences", corpus)],
+        "settings": [config.bags, config.seed, config.relations],
+    }
+    step = tables.compare("bags", tables.signatures("triples", "reviews") | inputs)
+    if not step.changed:
+        return
+    with tables.timed("Labelling bags"):
+        sentences, triples = tables.read("sentences", corpus), independent_triples(tables)
+        reviews = tables.read("reviews")
+        if tables.count("reviews"):
+            reviews = both_ways(reviews, traits_of(triples, config.relations))
+        bags = labelling.label_bags(sentences, corrected(triples, reviews))
+        bags = tables.keep(labelling.assign_splits(bags, config.bags, splits))
+        tables.replace("bags", labelling.sample_examples(bags, config.bags, config.seed, reviews))
+        bags = tables.read("bags")
+        step.counts = labelling.count_bags(bags)
+        examples = labelling.collect_examples(bags, sentences, config.bags, config.seed)
+        tables.replace("examples", examples)
+        tables.state.examples = ExampleSource(corpus=corpus)
 
 
 def corrected(triples: DataFrame, reviews: DataFrame) -> DataFrame:

@@ -6,27 +6,13 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from relpipe.config import BagSettings
+from relpipe.corpus.instances import instances
 from relpipe.kb.splits import draw, split_of_pair
 from relpipe.lake.schemas import PAIR, SPANS
 from relpipe.text.ner import PROVISIONAL
 
 MAX_HELD_OUT_SENTENCES = 1000
 """Held-out bags are read whole, as scoring sees them, up to this bound on the size of a row."""
-
-
-def instances(sentences: DataFrame) -> DataFrame:
-    """One row per sentence and ordered pair, with the two mentions' spans."""
-    paired = (
-        sentences.filter(F.col("skipped").isNull())
-        .select("*", F.posexplode("pairs").alias("pair_number", "pair"))
-        .select("*", "pair.*")
-    )
-    columns = {
-        f"{role}_{name}": F.col("mentions")[F.col(role)][field]
-        for role in ("head", "tail")
-        for name, field in (("id", "entity_id"), ("start", "char_start"), ("end", "char_end"))
-    }
-    return paired.withColumns(columns).drop("mentions", "pairs", "skipped", "pair")
 
 
 def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:

@@ -1,4 +1,7 @@
-"""The commands and their options. Each group has a module in `commands`."""
+"""The commands and their options. Each group has a module here, with a function per command.
+
+Such a function imports its own stage, because the engines take seconds to load.
+"""
 
 import re
 from argparse import ArgumentParser, Namespace

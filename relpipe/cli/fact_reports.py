@@ -80,3 +80,10 @@ def why(found: Row) -> None:
     if found["setting"]:
         lines += ["", f"To change it: {found['setting']}"]
     print(*map(printable, lines), sep="\n")
+
+
+def orphaned_verdicts(found: Row) -> str:
+    return printable(
+        f"{found['verdicts']:,} verdicts in reviews apply to no fact, because the lake no longer "
+        f"has ids such as {found['example_id']}. Import them again under the new ids."
+    )

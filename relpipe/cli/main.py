@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     interruption = _Interruption()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        commands = import_module(f"relpipe.cli.commands.{options.group}")
+        commands = import_module(f"relpipe.cli.{options.group}")
         getattr(commands, options.command.replace("-", "_"))(options)
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt) as error:

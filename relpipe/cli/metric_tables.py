@@ -149,3 +149,7 @@ def _split(figures: dict[str, Any]) -> str:
 
 def _interval(bounds: list[float] | None) -> str:
     return f"{bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else ""
+
+
+EVALUATION = {"bags": evaluation, "sentences": classification}
+COMPARISON = {"bags": comparison, "sentences": classifications}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from relpipe.cli.fact_reports import orphaned_verdicts
 from relpipe.cli.printing import print_table
 
 _LONGEST_ERROR = 100
@@ -10,6 +11,8 @@ _LONGEST_ERROR = 100
 def status(found: dict[str, Any]) -> None:
     health = "Healthy." if found["healthy"] else "The last run of a stage ended badly."
     print(f"{health} The current model is {found['model_id'] or 'none yet'}.\n")
+    if found["orphaned_verdicts"]:
+        print(orphaned_verdicts(found["orphaned_verdicts"]), end="\n\n")
     print_table(
         ["Run", "Stage", "Status", "Seconds", "Outcome"],
         [

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from relpipe.cli.fact_reports import precision_choices
+from relpipe.cli.fact_reports import orphaned_verdicts, precision_choices
 from relpipe.cli.printing import print_table
 from relpipe.cli.terminal import printable
 from relpipe.metrics import headline
@@ -160,3 +160,10 @@ def _inputs(counts: dict[str, Any], options: Namespace) -> None:
     if rejected:
         listing = next_command(options, "sql", "SELECT * FROM rejects")
         print(f"Rejected {rejected:,} records: {listing}")
+    for corpus, n in counts.get("unlinked", {}).items():
+        print(
+            f"{n:,} sentences of {corpus} named entities that the KB no longer has. "
+            "They are linked again when score.corpora lists that corpus."
+        )
+    if orphaned := counts.get("orphaned_verdicts"):
+        print(orphaned_verdicts(orphaned))

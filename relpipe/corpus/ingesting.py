@@ -4,6 +4,7 @@ An input is a DataFrame of the rows that `formats.batches` defines.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,6 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
 from relpipe.formats.files import File
-from relpipe.lake import history
 from relpipe.lake.spark_tables import SparkTables
 
 REPEATS = "repeats the id"
@@ -69,10 +69,16 @@ def reject_repeats(rows: DataFrame, key: str, tables: SparkTables) -> DataFrame:
     return reject(marked, F.col("first").isNotNull(), reason).drop("first")
 
 
-def rejects(rows: DataFrame, input_name: str) -> DataFrame:
-    return rows.filter(F.col("reason").isNotNull()).select(
-        F.lit(input_name).alias("input"), "file", "line", "reason", "severity"
-    )
+def store_rejects(
+    tables: SparkTables, name: str, inputs: Sequence[DataFrame], counts: dict[str, Any]
+) -> None:
+    """`counts` holds what `account` gave for each part of the input `name`."""
+    if not any(part["rejected"] for part in counts.values()):
+        tables.clear("rejects", name)
+        return
+    columns = F.lit(name).alias("input"), "file", "line", "reason", "severity"
+    rejected = (rows.filter("reason IS NOT NULL").select(*columns) for rows in inputs)
+    tables.replace("rejects", reduce(DataFrame.union, rejected).repartition(1), name)
 
 
 def account(rows: DataFrame, key: str, max_reject_share: float) -> dict[str, int]:
@@ -93,7 +99,7 @@ def account(rows: DataFrame, key: str, max_reject_share: float) -> dict[str, int
 
 def require_no_sudden_loss(tables: SparkTables, key: str, counts: dict[str, Any]) -> None:
     """Stop if the input `key` has shrunk since the last good run, as a half-written file would."""
-    for part, before in history.latest_counts(tables.lake).get(key, {}).items():
+    for part, before in ({} if tables.full else tables.state.steps[key].counts).items():
         had, has = before["used"], counts.get(part, {}).get("used", 0)
         if had - has > max(_FEW_RECORDS, _MOST_LOST * had):
             name = part.replace("_", " ")

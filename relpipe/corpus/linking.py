@@ -1,4 +1,4 @@
-"""From documents to their linked sentences, of which copies count once."""
+"""Splitting documents into linked sentences, and flagging duplicate sentences."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -67,7 +67,7 @@ def can_pair() -> Column:
 
 
 def misflagged(sentences: DataFrame) -> DataFrame:
-    """The rows that are marked as copies and are none, or the other way round. No text is shuffled.
+    """Find the sentences whose `duplicate` flag is wrong, without shuffling their text.
 
     The original is in the document with the lowest id, so new documents seldom displace it.
     """
@@ -83,6 +83,7 @@ def misflagged(sentences: DataFrame) -> DataFrame:
 
 
 def reflagged(sentences: DataFrame, wrong: DataFrame) -> DataFrame:
+    """Correct the flags that `misflagged` found `wrong`."""
     marked = sentences.join(wrong.select("sentence_id", "is_copy"), "sentence_id", "left")
     skipped = F.when(marked.is_copy, DUPLICATE).when(marked.is_copy.isNull(), F.col("skipped"))
     return marked.withColumn("skipped", skipped).drop("is_copy")
@@ -95,6 +96,6 @@ def _with_null_mentions(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _small_parts(batch: pa.RecordBatch, size: int = 2 << 20) -> Iterator[pa.RecordBatch]:
-    """Tokens take ten times the room of their text, and are quickest while they fit the cache."""
+    """Tokens take ten times the memory of their text, and linking is fastest in the CPU cache."""
     rows = max(1, len(batch) * size // max(1, batch["text"].nbytes))
     return (batch.slice(first, rows) for first in range(0, len(batch), rows))

@@ -15,7 +15,7 @@ _DOCUMENT = ["corpus", "doc_id"]
 
 
 def remove_documents(tables: SparkTables, corpus: str | None, doc_ids: Sequence[str]) -> DataFrame:
-    """With their exact copies in any corpus. Gives the `entity_id`s that they mentioned.
+    """Remove documents and their exact copies, and return the `entity_id`s that they mentioned.
 
     `corpus` need not be named if the ids leave no doubt.
     """
@@ -37,7 +37,7 @@ def remove_documents(tables: SparkTables, corpus: str | None, doc_ids: Sequence[
     unseen = named.join(found, _DOCUMENT, "anti")
     new = rows.unionByName(unseen.join(purged, _DOCUMENT, "anti"), True)
     stamped = {"purged_at": F.lit(tables.run.started_at), "run_id": F.lit(tables.run.run_id)}
-    tables.rewrite("purged", new.withColumns(stamped).coalesce(1))
+    tables.append("purged", new.withColumns(stamped).coalesce(1))
 
     gone = tables.keep(found.select(_DOCUMENT).unionByName(unseen))
     mentions = tables.read("sentences").join(gone, _DOCUMENT, "semi").select(F.inline("mentions"))
@@ -48,10 +48,10 @@ def remove_documents(tables: SparkTables, corpus: str | None, doc_ids: Sequence[
 
 
 def forget_names(tables: SparkTables, entities: DataFrame) -> None:
-    """In `fact_changes`, where a purged document may have supplied the names of these `entities`.
+    """Remove from `fact_changes` the names that a purged document may have given these entities.
 
-    Their facts that remain take today's names, and the others none. A withdrawn fact whose entity
-    the KB lacks leaves no row, since that entity's id can spell its name.
+    Facts that remain take their current names, and withdrawn facts get none. A withdrawn fact's
+    rows are deleted if the KB lacks one of its entities, because such an id can spell the name.
     """
     changes, names = tables.read("fact_changes"), ["head_name", "tail_name"]
     kept = changes
@@ -65,7 +65,7 @@ def forget_names(tables: SparkTables, entities: DataFrame) -> None:
             tables.read("entities").select("entity_id").toDF(end), end, "semi"
         )
     rows = kept.unionByName(current).unionByName(withdrawn, True)
-    tables.rewrite("fact_changes", rows.hint("rebalance"), tables.changes.files("fact_changes"))
+    tables.replace("fact_changes", rows.hint("rebalance"))
 
 
 def _corpus_of(ids: DataFrame, known: DataFrame, corpus: str | None, doc_ids: Sequence[str]) -> str:
@@ -91,9 +91,9 @@ def _remove(tables: SparkTables, corpus: str, ids: DataFrame) -> None:
         labelled = test.join(gone, "sentence_id", "semi").select("id")
     else:
         labelled = ids.select(ids.doc_id.alias("id"))
-    tables.replace(
-        "predictions", tables.read("predictions", corpus).join(labelled, "id", "anti"), corpus
-    )
+    if tables.count("predictions", corpus):
+        kept = tables.read("predictions", corpus).join(labelled, "id", "anti")
+        tables.replace("predictions", kept, corpus)
     update_sentences(tables, corpus, None, ids)
     tables.replace(
         "documents", tables.read("documents", corpus).join(ids, "doc_id", "anti"), corpus

@@ -13,58 +13,57 @@ from relpipe.corpus.ingesting import (
     account,
     read_input,
     reject_repeats,
-    rejects,
+    store_rejects,
     usable,
 )
-from relpipe.corpus.linking import link_documents, linked_sentences
-from relpipe.corpus.storing import reject_purged, update_sentences
+from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
+from relpipe.corpus.storing import reject_purged, replace_sentences, update_sentences
 from relpipe.errors import UserError
 from relpipe.formats.files import File, find_files
 from relpipe.formats.records import Document
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.lake.store import fingerprint
 
 _MOST_LOST = 0.5  # of a corpus's documents in one run
 _FEW_DOCUMENTS = 100  # Any loss below this may well be meant.
 
 
-def update_corpus(
-    tables: SparkTables, name: str, corpus: Corpus, index: str, config: Config, full: bool = False
-) -> None:
+def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config) -> None:
     key, files = f"corpus.{name}", find_files(corpus.paths, f"corpus {name}", corpus.columns)
     limits = config.bags.model_dump(include={"window", "max_entities", "max_tokens"})
-    now: dict[str, Any] = {
-        "linking": fingerprint(index, limits, config.linker.ner),
-        "reading": fingerprint(corpus.format, corpus.columns, tables.changes.signature("purged")),
-        # A document with no id of its own is named after its file.
-        "stamps": {file.source: f"{file.name} {file.stamp}" for file in files},
+    inputs: dict[str, object] = {
+        "linking": [tables.state.name_index, limits, config.linker.ner],
+        "reading": [corpus.model_dump(exclude={"name", "paths"}), tables.signature("purged")],
     }
-    before = {} if full else tables.memory.get(key, {})
-    is_linked = before.get("linking") == now["linking"]
-    stamps = before["stamps"] if is_linked and before["reading"] == now["reading"] else {}
-    changed = [f for f in files if not f.stamp or stamps.get(f.source) != now["stamps"][f.source]]
-    if not changed and stamps == now["stamps"]:
-        tables.run.counts[key] = before["counts"] | {"changes": {"linked": 0, "removed": 0}}
-        return
+    # A document with no id is named after its file. A file with no stamp is read by every run.
+    inputs |= {f"file {f.source}": [f.name, f.stamp or tables.run.run_id] for f in files}
+    step, changes = tables.compare(key, inputs), {"linked": 0, "removed": 0}
+    if step.changed:
+        is_linked = "linking" not in step.changed
+        changed = [f for f in files if step.changed & {"linking", "reading", f"file {f.source}"}]
+        with tables.timed(f"Linking {name}"):
+            rows = _current_rows(tables, name, files, changed, corpus, config, is_linked)
+            counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
+            changes = _count_changes(tables.read("documents", name), rows, files, tables.full)
+            _store(tables, name, rows, counts, is_linked)
+            stored = tables.read("documents", name), tables.read("sentences", name)
+            step.counts = counts | count_sentences(*stored)
+    tables.run.counts[key] = step.counts | {"changes": changes}
 
-    with tables.step(f"Linking {name}"):
-        stored = tables.read("documents", name)
-        rows = _current_rows(tables, name, files, changed, corpus, index, config, is_linked)
-        counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
-        documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
-        changes = _count_changes(stored, rows, files, full)
 
-        added = linked_sentences(documents.filter("is_new"))
-        if is_linked:
-            stale = stored.join(documents, ["doc_id", "digest"], "anti").select("doc_id")
-            update_sentences(tables, name, added, stale)
-        else:
-            update_sentences(tables, name, added, None)
-        tables.replace("documents", _few_files(documents, counts), name)
-        tables.replace("rejects", rejects(rows, key).repartition(1), key)
-        counts |= count_sentences(tables.read("documents", name), tables.read("sentences", name))
-    tables.memory[key] = now | {"counts": counts}
-    tables.run.counts[key] = counts | {"changes": changes}
+def _store(
+    tables: SparkTables, name: str, rows: DataFrame, counts: dict[str, Any], is_linked: bool
+) -> None:
+    """If the corpus `is_linked` with the current index, unchanged documents keep their rows."""
+    documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
+    added = linked_sentences(documents.filter("is_new"))
+    if is_linked:
+        stale = tables.read("documents", name).join(documents, ["doc_id", "digest"], "anti")
+        update_sentences(tables, name, added, stale.select("doc_id"))
+    else:
+        replace_sentences(tables, name, reflagged(added, tables.keep(misflagged(added))))
+    store_rejects(tables, f"corpus.{name}", [rows], counts)
+    n_files = 1 + counts["documents"]["used"] // 1_000_000
+    tables.replace("documents", documents.coalesce(n_files), name)
 
 
 def _current_rows(
@@ -73,14 +72,14 @@ def _current_rows(
     files: Sequence[File],
     changed: Sequence[File],
     corpus: Corpus,
-    index: str,
     config: Config,
     is_linked: bool,
 ) -> DataFrame:
     """A row for each record of `files`. Those that are `is_new` come with their sentences."""
     stored, rejected = tables.read("documents", name), tables.read("rejects", f"corpus.{name}")
     to_read = {file.source for file in changed}
-    if len(changed) < len(files):  # A repeated id is free again if its first bearer has gone.
+    # Reread files with duplicate ids: the document that held the id may have been deleted.
+    if len(changed) < len(files) and tables.count("rejects", f"corpus.{name}"):
         repeats = rejected.filter(rejected.reason.startswith(REPEATS)).select("file").distinct()
         to_read |= {row.file for row in repeats.collect()}
     wanted = [file for file in files if file.source in to_read]
@@ -96,8 +95,7 @@ def _current_rows(
     )
     rows = rows.join(known, ["doc_id", "digest"], "left").withColumn("is_new", F.col("n").isNull())
     rows = rows.withColumns({c: F.when(rows.is_new, F.col(c)) for c in ("text", "mentions")})
-    index_file = tables.lake.store.local(f"indexes/{index}")
-    rows = link_documents(rows, index_file, config.bags, config.linker.ner)
+    rows = link_documents(rows, tables.lake.name_index(), config.bags, config.linker.ner)
     rows = tables.keep(rows.withColumn("n_sentences", F.coalesce("n", "n_sentences")))
 
     if unread := [(file.source,) for file in files if file.source not in to_read]:
@@ -142,7 +140,3 @@ def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, dic
         counts[key]["read"] += n
     counts["sentences"] |= {"read": read, "no_entity": read - counts["sentences"]["read"]}
     return counts
-
-
-def _few_files(documents: DataFrame, counts: dict[str, Any]) -> DataFrame:
-    return documents.coalesce(1 + counts["documents"]["used"] // 1_000_000)

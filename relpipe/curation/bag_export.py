@@ -15,7 +15,7 @@ def to_opennre(examples: Examples, folder: Path) -> int:
     A sentence is written once for each relation of its pair.
     """
     splits = [split for split in ("train", "valid", "test") if examples.count(split)]
-    na_label = examples.notes().get("na_label", "NA")
+    na_label = examples.source.na_label
     relations = sorted({relation for split in splits for relation in examples.relations(split)})
     with text_file(folder / "rel2id.json") as stream:
         stream.write(as_json({name: n for n, name in enumerate([na_label, *relations])}))

@@ -5,9 +5,9 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from relpipe.errors import UserError
-from relpipe.lake.history import Scoring, last_scoring
 from relpipe.lake.query import query
 from relpipe.lake.schemas import SPANS, table_schema
+from relpipe.lake.state import Scoring
 from relpipe.lake.tables import Lake
 
 Fact = dict[str, Any]
@@ -18,7 +18,7 @@ _OF_DOCUMENT = ("title", "url")
 
 
 def require_scored(lake: Lake) -> Scoring:
-    scored = last_scoring(lake)
+    scored = lake.state.scoring
     if not (scored and lake.files("relation_metrics")):
         raise UserError(f"{lake.root} has no calibrated facts yet; run `relpipe score` first")
     return scored

@@ -53,7 +53,7 @@ S3A = Library(
 
 def needed_for(location: str) -> list[Library]:
     """What Spark needs to reach a lake there."""
-    return [S3A] if location.startswith("s3://") else []
+    return [DELTA, S3A] if location.startswith("s3://") else [DELTA]
 
 
 def load(

@@ -32,7 +32,13 @@ _AT_LAUNCH = re.compile(
     r"spark\.(master|files|archives|(jars|kerberos|submit)\b.*"
     r"|driver\.(memory|(extra|default)\w+|userClassPathFirst))"
 )
+_DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+_DELTA_CATALOG = (
+    "spark.sql.catalog.spark_catalog",
+    "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+)
 _DEFAULTS = {
+    _DELTA_CATALOG[0]: _DELTA_CATALOG[1],
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.codegen.cache.maxEntries": "1000",
@@ -42,9 +48,9 @@ _DEFAULTS = {
 
 @contextmanager
 def spark_session(
-    settings: Spark, progress: Progress = SILENT, libraries: Sequence[jars.Library] = ()
+    settings: Spark, progress: Progress = SILENT, libraries: Sequence[jars.Library] = (jars.DELTA,)
 ) -> Iterator[SparkSession]:
-    """The caller's active session, or else a new one that is stopped on the way out."""
+    """A session with Delta, on the caller's Spark or else on one that is stopped afterwards."""
     active = SparkSession.getActiveSession()
     if active is None:
         progress.step("Starting Spark")
@@ -52,18 +58,60 @@ def spark_session(
         spark = active or _start(settings, libraries, progress)
     try:
         ship_package(spark)
-        with polling(lambda: _report_tasks(spark, progress)):
-            yield spark
+        with (
+            with_delta(spark, settings, progress) as session,
+            polling(lambda: _report_tasks(spark, progress)),
+        ):
+            yield session
     finally:
         with suppress(Exception):  # After Ctrl-C there may be nothing left to stop.
             if active is None:
                 spark.stop()
 
 
-def lasting_session(settings: Spark, libraries: Sequence[jars.Library] = ()) -> SparkSession:
+def lasting_session(settings: Spark, libraries: Sequence[jars.Library]) -> SparkSession:
     """The active session, or else a new one that stays on for DataFrames handed to the caller."""
     with handlers_restored():
         return SparkSession.getActiveSession() or _start(settings, libraries, SILENT)
+
+
+@contextmanager
+def with_delta(
+    spark: SparkSession, settings: Spark, progress: Progress = SILENT
+) -> Iterator[SparkSession]:
+    """Delta cannot be added to a running session, so one without it gets a twin for the while."""
+    if _DELTA_EXTENSION in (spark.conf.get("spark.sql.extensions", None) or ""):
+        yield spark
+        return
+    jvm: Any = spark._jvm
+    for jar in jars.load(jvm, [jars.DELTA], settings.jars or [], progress):
+        if not str(spark.sparkContext.master).startswith("local"):
+            spark.sparkContext._jsc.addJar(jar)
+    sessions = jvm.org.apache.spark.sql.classic.SparkSession
+    builder = sessions.builder().withExtensions(jvm.io.delta.sql.DeltaSparkSessionExtension())
+    twin = SparkSession(spark.sparkContext, builder.create())
+    for key, value in (_DEFAULTS | spark.conf.getAll | dict([_DELTA_CATALOG])).items():
+        if twin.conf.isModifiable(key):
+            twin.conf.set(key, value)
+    twin.conf.set(
+        "spark.databricks.delta.snapshotPartitions", spark.sparkContext.defaultParallelism
+    )
+    sessions.setActiveSession(twin._jsparkSession)
+    try:
+        yield twin
+    finally:
+        sessions.setActiveSession(spark._jsparkSession)
+
+
+def moved_to(spark: SparkSession, rows: DataFrame) -> DataFrame:
+    """Make a DataFrame of `with_delta`'s twin one of `spark`, so that its views go there."""
+    if rows.sparkSession is spark:
+        return rows
+    jvm: Any = spark._jvm
+    plan = rows._jdf.queryExecution().analyzed()
+    return DataFrame(
+        jvm.org.apache.spark.sql.classic.Dataset.ofRows(spark._jsparkSession, plan), spark
+    )
 
 
 def _start(settings: Spark, libraries: Sequence[jars.Library], progress: Progress) -> SparkSession:
@@ -80,6 +128,8 @@ def _start(settings: Spark, libraries: Sequence[jars.Library], progress: Progres
     defaults = _DEFAULTS | (_local_defaults() if is_local else {})
     for key, value in (defaults | (_s3_defaults() if jars.S3A in libraries else {})).items():
         conf.setIfMissing(key, value)
+    extensions = [*conf.get("spark.sql.extensions", "").split(","), _DELTA_EXTENSION]
+    conf.set("spark.sql.extensions", ",".join(filter(None, dict.fromkeys(extensions))))
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
@@ -138,6 +188,7 @@ def _local_defaults() -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.maxResultSize": "0",
         "spark.ui.enabled": "false",
+        "spark.databricks.delta.snapshotPartitions": "1",
         "spark.sql.shuffle.partitions": str(2 * cores),
     }
 

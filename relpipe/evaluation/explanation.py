@@ -2,55 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from relpipe.evaluation.answers import Answers
-from relpipe.evaluation.figures import Evaluation
-from relpipe.models.attribution import Weighed, contributions, input_attention, sentence_weights
+from relpipe.evaluation.held_out import HeldOut
+from relpipe.evaluation.outcome import Case, Explanation
+from relpipe.metrics.ranking import Ranking
+from relpipe.models.attribution import contributions, input_attention, sentence_weights
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
 from relpipe.training.examples import marked_text
 
-_CASES = 6
+CASES = 6
 _SENTENCES_PER_CASE = 4
 _TRIGRAMS = 6
 _SENTENCES_PER_RELATION = 200
 _AT_ONCE = 64
-
-
-class Case(NamedTuple):
-    title: str
-    sentences: list[tuple[str, Weighed]]  # each with a note for the margin
-
-
-class Explanation(NamedTuple):
-    attention: list[Case]
-    trigrams: dict[str, list[tuple[str, float]]]  # by relation, with each one's share of the weight
-    errors: list[Case]
-
-
-def explain_sentences(answers: Answers) -> Explanation:
-    model, given, truth = answers.model, np.array(answers.given), np.array(answers.truth)
-    column, score = answers.probabilities.argmax(1) - 1, answers.probabilities.max(1)
-    by_score = np.argsort(-score, kind="stable")
-    right = by_score[((given == truth) & (column >= 0))[by_score]]
-    one_of_each = right[np.sort(np.unique(given[right], return_index=True)[1])]
-
-    def error(row: int) -> Case:
-        relation = column[row] if column[row] >= 0 else answers.probabilities[row, 1:].argmax()
-        (words,) = contributions(model, _rows(answers.text, [row]), np.array([relation]))
-        title = (
-            f"{given[row]}  {score[row]:.2f}, but labelled {truth[row]}  (id {answers.ids[row]})"
-        )
-        return Case(title, [("", words)])
-
-    return Explanation(
-        [sentence_case(model, _rows(answers.text, [row])) for row in one_of_each[:_CASES]],
-        _trigrams(model, _rows(answers.text, right), column[right]),
-        [error(row) for row in by_score[(given != truth)[by_score]][:_CASES]],
-    )
 
 
 def sentence_case(model: Model, text: MarkedText) -> Case:
@@ -63,9 +30,8 @@ def sentence_case(model: Model, text: MarkedText) -> Case:
     return Case(title, [("attention", attention[0]), *rows] if attention else [("", rows[0][1])])
 
 
-def explain_bags(evaluation: Evaluation) -> Explanation:
-    model, held_out = evaluation.model, evaluation.held_out
-    ranking = evaluation.ranking.top(5000)
+def explain_bags(model: Model, held_out: HeldOut, ranking: Ranking) -> Explanation:
+    ranking = ranking.top(5000)
     stored = held_out.sentences(ranking.pair.tolist())
     names = [held_out.relations[relation] for relation in ranking.relation]
     column = np.array([model.card.relations.index(name) for name in names], np.int64)
@@ -75,7 +41,7 @@ def explain_bags(evaluation: Evaluation) -> Explanation:
         text = marked_text(stored[ranking.pair[place]])
         weights = sentence_weights(model, text, column[place])
         heaviest = np.argsort(-weights, kind="stable")[:_SENTENCES_PER_CASE]
-        return _rows(text, heaviest), weights[heaviest]
+        return select_rows(text, heaviest), weights[heaviest]
 
     def case(place: int, remark: str = "") -> Case:
         text, weights = weighed(place)
@@ -91,13 +57,13 @@ def explain_bags(evaluation: Evaluation) -> Explanation:
     best = [weighed(place)[0] for place in right]
     texts, spans = [each.texts[0] for each in best], np.array([each.spans[0] for each in best])
     return Explanation(
-        [case(place) for place in shown[: _CASES // 2]],
-        _trigrams(model, MarkedText(texts, np.arange(len(texts)), spans), column[right]),
-        [case(p, ", but not in the KB") for p in np.flatnonzero(~ranking.correct)[: _CASES // 2]],
+        [case(place) for place in shown[: CASES // 2]],
+        best_trigrams(model, MarkedText(texts, np.arange(len(texts)), spans), column[right]),
+        [case(p, ", but not in the KB") for p in np.flatnonzero(~ranking.correct)[: CASES // 2]],
     )
 
 
-def _trigrams(
+def best_trigrams(
     model: Model, text: MarkedText, relations: np.ndarray
 ) -> dict[str, list[tuple[str, float]]]:
     """Each sentence votes for its best trigram, with that trigram's weight."""
@@ -105,7 +71,7 @@ def _trigrams(
     for relation in np.unique(relations):
         rows = np.flatnonzero(relations == relation)[:_SENTENCES_PER_RELATION]
         for some in np.array_split(rows, len(rows) // _AT_ONCE + 1):
-            for words in contributions(model, _rows(text, some), relations[some]):
+            for words in contributions(model, select_rows(text, some), relations[some]):
                 trigram, weight = words.best_trigram()
                 votes[model.card.relations[relation]][trigram] += max(weight, 1e-9)  # type: ignore[assignment]
     return {
@@ -116,5 +82,5 @@ def _trigrams(
     }
 
 
-def _rows(text: MarkedText, rows: Sequence[int] | np.ndarray) -> MarkedText:
+def select_rows(text: MarkedText, rows: Sequence[int] | np.ndarray) -> MarkedText:
     return MarkedText([text.texts[row] for row in rows], np.arange(len(rows)), text.spans[rows])

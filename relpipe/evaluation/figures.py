@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from relpipe.errors import UserError
+from relpipe.evaluation.explanation import explain_bags
 from relpipe.evaluation.held_out import HeldOut, Truth
 from relpipe.evaluation.names_baseline import names_only, train_names_baseline
+from relpipe.evaluation.outcome import Explanation
 from relpipe.metrics import baselines
 from relpipe.metrics.intervals import interval, resampled
 from relpipe.metrics.ranking import Ranking
@@ -34,6 +37,30 @@ class Evaluation:
         return np.array(
             [draw.auc() for draw in resampled(self.ranking, self.held_out.truth.labels.sum(1))]
         )
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "split": self.held_out.split,
+            "pairs": len(self.held_out.truth.pairs),
+            "facts": int(self.held_out.truth.labels.sum()),
+            "pairs_left_out_as_trained_on": self.held_out.n_trained_on,
+        }
+
+    def n_positive(self) -> int:
+        return int(self.held_out.truth.labels.any(1).sum())
+
+    def quality(self) -> float:
+        return self.ranking.auc()
+
+    def details(self, gate_cost: bool) -> dict[str, Any]:
+        ungated = {"auc_without_gate": self.auc_without_gate()} if gate_cost else {}
+        return self.gate() | ungated | self.reading() | {"relations": self.per_relation()}
+
+    def answer_lines(self) -> Iterator[str]:
+        raise UserError("--answers is for a dataset of sentences; for bags use --predictions")
+
+    def explanation(self) -> Explanation:
+        return explain_bags(self.model, self.held_out, self.ranking)
 
     def headline(self) -> dict[str, Any]:
         """Return the metrics that the SHTCNN paper reports, with confidence intervals."""

@@ -1,45 +1,53 @@
 """Whether a new model should take the current one's place."""
 
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+from relpipe.config import Config
 from relpipe.errors import UserError
-from relpipe.evaluation.answers import Answers
-from relpipe.evaluation.held_out import HeldOut
+from relpipe.evaluation.outcome import Outcome
 from relpipe.lake import registry
 from relpipe.lake.query import query
 from relpipe.lake.tables import Lake
-from relpipe.models.model import Card, Model, best_device
+from relpipe.models.model import Card
 from relpipe.training.examples import Examples
 from relpipe.training.validation import MIN_POSITIVES
 
+Evaluate = Callable[[Examples, str, Sequence[Path]], Sequence[Outcome]]
 
-def contest(examples: Examples, challenger: str, holder: str) -> dict[str, Any] | None:
+
+def promote_if_due(
+    examples: Examples, model_id: str, config: Config, evaluate: Evaluate
+) -> dict[str, Any]:
+    holder, rule = registry.current(examples.lake), config.train.promote
+    is_contested = holder and rule == "if-better"
+    figures = contest(examples, model_id, str(holder), evaluate) if is_contested else None
+    is_promoted = rule != "never" and not (figures and figures["own"] < figures["theirs"])
+    if is_promoted:
+        registry.promote(examples.lake, model_id)
+    return {"promoted": is_promoted, "contest": figures}
+
+
+def contest(
+    examples: Examples, challenger: str, holder: str, evaluate: Evaluate
+) -> dict[str, Any] | None:
     """Both models' figures on the validation data that neither trained on, if there is enough."""
     folders = [registry.model_folder(examples.lake, name) for name in (challenger, holder)]
-    models = [Model.load(folder).to(best_device()) for folder in folders]
-    cards = [model.card for model in models]
+    cards = [Card.load(folder) for folder in folders]
     if not _are_comparable(*cards) or lost_relations(cards[1], examples.lake):
         return None
     try:
-        if models[0].card.settings.kind == "sentences":
-            answers = [Answers.of(model, examples, "valid") for model in models]
-            n_positive = sum(label != models[0].card.na_label for label in answers[0].truth)
-            figures = [each.figures()["macro_f1"] for each in answers]
-        else:
-            held_out = HeldOut(
-                examples, "valid", [f / registry.TRAINED_PAIRS_FILE for f in folders]
-            )
-            n_positive = held_out.truth.labels.any(1).sum()
-            figures = [held_out.ranking(held_out.scores(model)).auc() for model in models]
+        own, theirs = evaluate(examples, "valid", folders)
+        if own.n_positive() < MIN_POSITIVES:
+            return None
     except UserError:  # The split is empty.
         return None
-    if n_positive < MIN_POSITIVES:
-        return None
-    return {"against": holder, "own": figures[0], "theirs": figures[1]}
+    return {"against": holder, "own": own.quality(), "theirs": theirs.quality()}
 
 
 def lost_relations(card: Card, lake: Lake) -> list[str]:
-    """Those that a bag model knows and the KB no longer has, as after a renaming."""
+    """The relations that a bag model knows and the KB no longer has, as after a renaming."""
     if card.settings.kind != "bags":
         return []
     kept = query(lake, "SELECT DISTINCT relation FROM triples").rows
@@ -47,7 +55,7 @@ def lost_relations(card: Card, lake: Lake) -> list[str]:
 
 
 def _are_comparable(one: Card, other: Card) -> bool:
-    """A preset that stops taking the KB at its word agrees with it less, and is none the worse."""
+    """Learning that the KB is incomplete lowers agreement with it, without making a model worse."""
     teaching = {(card.settings.has_unlabelled, bool(card.phrases)) for card in (one, other)}
     is_taught_alike = one.preset != other.preset or len(teaching) == 1
     return one.settings.kind == other.settings.kind and is_taught_alike

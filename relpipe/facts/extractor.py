@@ -19,7 +19,7 @@ from relpipe.facts.standards import HEAVIEST, Standards
 from relpipe.facts.traits import Fact, Traits
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
-from relpipe.lake import history, registry
+from relpipe.lake import registry
 from relpipe.lake.query import all_rows
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
@@ -56,7 +56,7 @@ class Extractor:
 
         relations, scored = (
             self.traits.listed(card.fact_relations.values()),
-            history.last_scoring(lake),
+            lake.state.scoring,
         )
         is_measured = (
             scored and scored.model_id == card.model_id

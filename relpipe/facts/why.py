@@ -15,7 +15,7 @@ from relpipe.facts.argument_types import ROLES, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.mentions import Row
 from relpipe.facts.traits import Fact, Traits
-from relpipe.lake import history, registry
+from relpipe.lake import registry
 from relpipe.lake.query import all_rows, literal, records
 from relpipe.lake.tables import Lake
 from relpipe.models.featuriser import MarkedText
@@ -49,7 +49,7 @@ class Outcome(NamedTuple):
 
 class Inquiry:
     def __init__(self, lake: Lake, config: Config) -> None:
-        scored = history.last_scoring(lake)
+        scored = lake.state.scoring
         if not scored:
             raise UserError(f"{lake.root} has no facts yet; run `relpipe score` first")
         self.lake, self.config, self.scored = lake, config, scored

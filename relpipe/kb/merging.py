@@ -10,15 +10,16 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.config import Config, Kb
+from relpipe.config import DATASET_CORPUS, Config, Kb
 from relpipe.corpus.ingesting import (
     account,
     read_input,
     reject,
-    rejects,
     require_no_sudden_loss,
+    store_rejects,
     usable,
 )
+from relpipe.corpus.storing import unlink_entities
 from relpipe.formats.batches import EXPECTED, SCHEMAS
 from relpipe.formats.files import stamps
 from relpipe.formats.kb_files import kb_files, read_relations
@@ -27,7 +28,6 @@ from relpipe.kb.echoes import with_echoes_marked
 from relpipe.kb.splits import draw, split_of_pair
 from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.lake.store import fingerprint
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import INDEX_VERSION, NameIndex
 from relpipe.text.names import idle_nouns
@@ -36,41 +36,38 @@ from relpipe.text.type_signatures import ArgumentTypes
 _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a larger KB.
 
 
-def update_kb(tables: SparkTables, kb: Kb, config: Config, full: bool = False) -> str:
-    """Bring `entities` and `triples` in line with the files, and give the index's name."""
-    relations = read_relations(kb)
-    files = [*kb_files(kb, "triples"), *kb_files(kb, "entities")]
-    recipe = fingerprint(kb, relations, stamps(files), _index_settings(config))
-    before = tables.memory.get("kb", {})
-    if full or before.get("recipe") != recipe:
-        with tables.step("Reading the KB"):
-            tables.memory["kb"] = {"recipe": recipe} | _read_kb(tables, kb, config, full)
-    tables.run.counts["kb"] = tables.memory["kb"]["counts"]
-    return tables.memory["kb"]["index"]
+def update_kb(tables: SparkTables, kb: Kb, config: Config) -> None:
+    """Bring `entities`, `triples` and the name index in line with the KB's files."""
+    files = stamps([*kb_files(kb, "triples"), *kb_files(kb, "entities")])
+    settings = [kb, read_relations(kb), _index_settings(config)]
+    step = tables.compare("kb", {"files": files, "settings": settings})
+    if step.changed:
+        with tables.timed("Reading the KB"):
+            step.counts = _read_kb(tables, kb, config)
+    tables.run.counts["kb"] = step.counts
 
 
-def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[str, object]:
+def _read_kb(tables: SparkTables, kb: Kb, config: Config) -> dict[str, Any]:
     spark, relations = tables.spark, read_relations(kb)
     triples = tables.keep(read_input(spark, kb_files(kb, "triples"), Triple, kb.format))
     triples = reject(
         triples, F.col("head_id") == F.col("tail_id"), "the head is the tail", EXPECTED
     )
     counts = {"triples": account(triples, "kb.triples", config.max_reject_share)}
-    records, bad = SCHEMAS[Entity].empty_table(), rejects(triples, "kb")
+    records, inputs = SCHEMAS[Entity].empty_table(), [triples]
     if kb.entities:
         rows = tables.keep(read_input(spark, kb_files(kb, "entities"), Entity, kb.format))
         counts["entity_records"] = account(rows, "kb.entities", config.max_reject_share)
-        records, bad = usable(rows).toArrow(), bad.union(rejects(rows, "kb"))
-    if not full:
-        require_no_sudden_loss(tables, "kb", counts)
+        records, inputs = usable(rows).toArrow(), [triples, rows]
+    require_no_sudden_loss(tables, "kb", counts)
 
     wanted = usable(triples)
     if relations:
         wanted = rename_relations(wanted, {each.relation: each.name for each in relations})
     tables.replace("triples", with_echoes_marked(wanted.select(FACT).distinct(), tables))
     tables.replace_small("relations", _by_name(relations))
-    tables.replace("rejects", bad.repartition(1), "kb")
-    counts["triples"]["to_extract"] = sum(file.rows for file in tables.changes.files("triples"))
+    store_rejects(tables, "kb", inputs, counts)
+    counts["triples"]["to_extract"] = tables.count("triples")
 
     # Held-out triples must not steer the links that they are evaluated on.
     is_train = split_of_pair(config.bags.valid_share, config.bags.test_share) == "train"
@@ -78,7 +75,8 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config, full: bool) -> dict[st
     is_wanted = F.col("relation").isin([each.relation for each in relations]) | F.lit(not relations)
     edges = usable(triples).filter(is_train & is_sampled).withColumn("is_wanted", is_wanted)
     types = ArgumentTypes.of((each.head_types, each.tail_types) for each in relations)
-    return {"counts": counts, "index": store_entities(tables, records, edges, types, config, full)}
+    store_entities(tables, records, edges, types, config)
+    return counts
 
 
 def store_entities(
@@ -87,27 +85,38 @@ def store_entities(
     edges: DataFrame,
     types: ArgumentTypes,
     config: Config,
-    full: bool,
-) -> str:
-    """Gives their index's name. New `edges` alone build no new one, as that means relinking.
+) -> None:
+    """Store the entities and index their names. An edge `is_wanted` if its relation is extracted.
 
-    An edge `is_wanted` if its relation is one to extract.
+    New `edges` alone do not rebuild the index, because every corpus would then be linked again.
     """
-    entities, store = merge_entities(records), tables.lake.store
-    checksum = tables.replace("entities", tables.spark.createDataFrame(entities))
+    entities, before = merge_entities(records), tables.read("entities")
+    tables.replace("entities", tables.spark.createDataFrame(entities))
     ends = edges.filter("is_wanted").select(F.explode(F.array(*PAIR)).alias("id")).distinct()
     arguments = ends.toArrow()["id"].combine_chunks()
     idle = idle_nouns(entities, arguments, config.linker).nonzero()[0].tolist()
-    known = f"indexes/for-{fingerprint(checksum, types.signatures, idle, _index_settings(config))}"
-    name = None if full else store.read_json(known)
-    if not (name and store.exists(f"indexes/{name}")):
+    settings = [types.signatures, idle, _index_settings(config)]
+    step = tables.compare("index", tables.signatures("entities") | {"settings": settings})
+    if step.changed:
         with TemporaryDirectory(prefix="relpipe-") as folder:
             pairs = edges.select(PAIR).toArrow()
             index = NameIndex.build(entities, pairs, types, config.linker, arguments)
             file = index.save(Path(folder))
-            store.write(f"indexes/{file.name}", file)
-        store.write_json(known, name := file.name)
-    return name
+            tables.lake.store.write(f"indexes/{file.name}", file)
+        tables.state.name_index = file.name
+        _unlink_gone(tables, before, config.corpus.name if config.corpus else DATASET_CORPUS)
+
+
+def _unlink_gone(tables: SparkTables, before: DataFrame, training_corpus: str) -> None:
+    """A corpus that the config no longer lists is never linked again, so it loses those ids now."""
+    corpora = tables.lake.partitions("sentences")
+    gone = before.join(tables.read("entities"), "entity_id", "anti").select("entity_id")
+    if {*corpora} <= {training_corpus} or gone.isEmpty():
+        return
+    for corpus in corpora:
+        if corpus != training_corpus and (n := unlink_entities(tables, corpus, gone)):
+            tables.state.forget(f"corpus.{corpus}")
+            tables.run.counts.setdefault("unlinked", {})[corpus] = n
 
 
 def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from relpipe.bags.dataset import reject_long
 from relpipe.config import DATASET_CORPUS, Config, Corpus
-from relpipe.corpus.ingesting import account, read_input, rejects, usable
+from relpipe.corpus.ingesting import account, read_input, store_rejects, usable
 from relpipe.corpus.storing import reject_purged
 from relpipe.errors import UserError
 from relpipe.formats.files import find_files, stamps
@@ -17,23 +17,21 @@ from relpipe.formats.records import Marked
 from relpipe.labelled.tables import with_ids
 from relpipe.lake.schemas import SPANS
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.lake.store import fingerprint
 from relpipe.models.featuriser import MarkedText
 from relpipe.scoring.executor_model import ExecutorModel
 
 
 def update_predictions(
-    tables: SparkTables, model_id: str, marked: Mapping[str, Corpus], config: Config, full: bool
+    tables: SparkTables, model_id: str, marked: Mapping[str, Corpus], config: Config
 ) -> None:
     """Label the dataset's test split and each of `marked`, unless this model already has."""
     for name, source in ({DATASET_CORPUS: None} | dict(marked)).items():
-        key = f"predictions.{name}"
         files = find_files(source.paths, f"corpus {name}") if source else []
-        stored = tables.changes.signature("purged" if source else "examples")
-        recipe = fingerprint(model_id, source, stamps(files), stored)
-        if not full and tables.memory.get(key) == recipe:
+        stored = tables.signature("purged" if source else "examples")
+        inputs = {"model": model_id, "source": [source, stamps(files), stored]}
+        if not tables.compare(f"predictions.{name}", inputs).changed:
             continue
-        with tables.step(f"Labelling {name}") as spark:
+        with tables.timed(f"Labelling {name}") as spark:
             model = ExecutorModel.of(spark, tables.lake, model_id)
             if model.card.settings.kind != "sentences":
                 raise UserError(f"{model_id} is no model of sentences; run `relpipe train`")
@@ -42,14 +40,13 @@ def update_predictions(
                 rows = tables.keep(reject_purged(with_ids(rows), tables, name, F.col("id")))
                 counts = account(rows, f"corpus {name}", config.max_reject_share)
                 tables.run.counts[f"corpus.{name}"] = {"sentences": counts}
-                tables.replace("rejects", rejects(rows, f"corpus.{name}"), f"corpus.{name}")
+                store_rejects(tables, f"corpus.{name}", [rows], {"sentences": counts})
                 sentences = usable(rows)
             else:
                 sentences = tables.read("examples", "test").select("id", F.inline("sentences"))
             labelled = predict(sentences, model).withColumn("corpus", F.lit(name))
             tables.replace("predictions", labelled, name)
-        tables.memory[key] = recipe
-    tables.run.counts["predictions"] = sum(f.rows for f in tables.changes.files("predictions"))
+    tables.run.counts["predictions"] = tables.count("predictions")
 
 
 def predict(sentences: DataFrame, model: ExecutorModel) -> DataFrame:

@@ -1,9 +1,8 @@
 """What earlier runs recorded."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
-from relpipe.config import Score
 from relpipe.lake.query import literal, records
 from relpipe.lake.tables import Lake
 
@@ -12,7 +11,8 @@ JSON_COLUMNS = ("config", "counts", "timings", "versions_read", "versions_writte
 
 def runs(lake: Lake, where: str = "true", limit: int = 1) -> list[dict[str, Any]]:
     """Rows of `runs`, newest first, with their JSON parsed."""
-    rows = records(lake, f"SELECT * FROM runs WHERE {where} ORDER BY started_at DESC LIMIT {limit}")
+    sql = f"SELECT * FROM runs WHERE {where} ORDER BY started_at DESC LIMIT {limit}"
+    rows = records(lake, sql, tables=["runs"])
     return [row | {name: json.loads(row[name] or "{}") for name in JSON_COLUMNS} for row in rows]
 
 
@@ -23,22 +23,7 @@ def epochs_of(lake: Lake, model_id: str) -> list[dict[str, Any]]:
     return found[0]["counts"]["epochs"] if found else []
 
 
-class Scoring(NamedTuple):
-    run_id: str
-    model_id: str
-    settings: Score
-
-
-def last_scoring(lake: Lake) -> Scoring | None:
-    """What the facts were scored with."""
-    for row in runs(lake, "stage = 'score' AND status = 'succeeded'"):
-        return Scoring(
-            row["run_id"], row["model_id"], Score(**row["config"]["score"] | {"corpora": {}})
-        )
-    return None
-
-
 def latest_counts(lake: Lake) -> dict[str, Any]:
-    """Those of the last good runs of build-bags and score."""
+    """The counts of the last successful runs of build-bags and score."""
     found = [runs(lake, f"stage = '{s}' AND status = 'succeeded'") for s in ("build-bags", "score")]
     return {key: value for rows in found for row in rows for key, value in row["counts"].items()}

@@ -1,4 +1,4 @@
-"""Locks that a dead holder loses: the kernel's on a file system, and a lease on S3."""
+"""Locks that end when their holder dies: `flock` on a file system, and a lease on S3."""
 
 import fcntl
 import secrets
@@ -73,41 +73,63 @@ def _lease(store: Store, name: str, refusal: str, content: bytes) -> Iterator[Co
             raise UserError(f"another run took over {store.root} while this one was stalled")
 
     def renew() -> None:
-        with suppress(OSError):  # The next renewal may get through.
+        with suppress(UserError):  # The next renewal may get through.
             lease.write()
 
     try:
         with polling(renew, LEASE_SECONDS / 12):
             yield confirm
     finally:
-        if lease.write():
-            store.remove(name)
+        with suppress(UserError):  # Then the lease runs out by itself.
+            if lease.write():
+                store.remove(name)
 
 
 class _Lease:
-    """An object that is only ever written on the condition that nobody else has since."""
+    """An S3 object that is written only on the condition that nobody else has written it since."""
 
     def __init__(self, store: Store, name: str, content: bytes) -> None:
-        self.system, self.content = store.system, content
-        bucket, key, _ = self.system.split_path(store.uri(name))
+        self.system, self.uri = store.system, store.uri(name)
+        self.content = content + b"\n" + secrets.token_hex(8).encode()  # unique to this holder
+        bucket, key, _ = self.system.split_path(self.uri)
         self.place = {"Bucket": bucket, "Key": key}
         self.etag: str | None = None
         self._writing = threading.Lock()
 
     def write(self) -> bool:
-        with self._writing:
-            condition = {"IfMatch": self.etag} if self.etag else {"IfNoneMatch": "*"}
-            body = self.content + b"\n" + secrets.token_hex(8).encode()  # so that the ETag moves
+        """Take or renew the lease. False if another process holds it."""
+        deadline = time.monotonic() + LEASE_SECONDS / 2
+        while True:
             try:
-                written = self.system.call_s3("put_object", Body=body, **self.place, **condition)
-            except OSError as error:
-                response: Any = getattr(error.__cause__, "response", {})
-                status = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-                if status in (409, 412) or (status == 404 and self.etag):
-                    return False
-                raise
-            self.etag = written["ETag"]
-            return True
+                with self._writing:
+                    return self._put() or (self._is_own() and self._put())
+            except Exception as error:  # botocore's connection errors are no OSError.
+                if isinstance(error, PermissionError) or time.monotonic() > deadline:
+                    raise UserError(f"{self.uri} cannot be written: {error}") from None
+                time.sleep(LEASE_SECONDS / 60)
+
+    def _put(self) -> bool:
+        condition = {"IfMatch": self.etag} if self.etag else {"IfNoneMatch": "*"}
+        body = self.content + secrets.token_hex(8).encode()  # so that the ETag changes
+        try:
+            written = self.system.call_s3("put_object", Body=body, **self.place, **condition)
+        except OSError as error:
+            response: Any = getattr(error.__cause__, "response", {})
+            status = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+            if status in (409, 412) or (status == 404 and self.etag):
+                return False
+            raise
+        self.etag = written["ETag"]
+        return True
+
+    def _is_own(self) -> bool:
+        """A write may have landed though its answer was lost. Then take up that write's ETag."""
+        found = self.current()  # before the content, so that the ETag cannot be a later holder's
+        with suppress(FileNotFoundError):
+            if found and self.system.cat_file(self.uri).startswith(self.content):
+                self.etag = found[0]
+                return True
+        return False
 
     def current(self) -> tuple[str, float] | None:
         """Its ETag, and its age in seconds by the server's own clock."""

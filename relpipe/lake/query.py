@@ -1,10 +1,10 @@
 """SQL over the lake's tables, by name and without Spark."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from deltalake import DeltaTable, QueryBuilder
+from deltalake import QueryBuilder
 
 from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES, table_schema
@@ -32,15 +32,15 @@ class Result(NamedTuple):
     rows: Iterator[tuple[Any, ...]]
 
 
-def query(lake: Lake, sql: str) -> Result:
+def query(lake: Lake, sql: str, tables: Sequence[str] = TABLES) -> Result:
     """Run a query in DataFusion's dialect, and stream its rows."""
     if not _READING.match(sql):
         raise UserError("SQL: only queries are run; start with SELECT, WITH, SHOW or DESCRIBE")
     engine, words = QueryBuilder(), set(re.findall(r"\w+", sql.lower()))
     wanted = words | ({"sentences"} if "mentions" in words else set())
-    names = [t for t in TABLES if (t in wanted or words & _LISTING) and lake.has(t)]
-    for name, table in _snapshots(lake, names).items():
-        engine.register(name, table)
+    names = [t for t in tables if (t in wanted or words & _LISTING) and lake.has(t)]
+    for name in names:
+        engine.register(name, lake.table(name))
     if "sentences" in names:
         engine.execute(_MENTIONS_VIEW).read_all()
     try:
@@ -58,13 +58,13 @@ def query(lake: Lake, sql: str) -> Result:
     return Result(batches.schema.names, rows())
 
 
-def records(lake: Lake, sql: str) -> list[dict[str, Any]]:
-    columns, rows = query(lake, sql)
+def records(lake: Lake, sql: str, tables: Sequence[str] = TABLES) -> list[dict[str, Any]]:
+    columns, rows = query(lake, sql, tables)
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def all_rows(lake: Lake, table: str) -> list[dict[str, Any]]:
-    """With every column, though the lake is of an older format that lacks it or the table."""
+    """Read a small table. Columns that an older format lacks are null."""
     empty = dict.fromkeys(table_schema(table).columns)
     return (
         [empty | row for row in records(lake, f"SELECT * FROM {table}")] if lake.has(table) else []
@@ -73,14 +73,6 @@ def all_rows(lake: Lake, table: str) -> list[dict[str, Any]]:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
-
-
-def _snapshots(lake: Lake, names: list[str]) -> dict[str, DeltaTable]:
-    """The tables as they all stood at one instant, though a run may be committing."""
-    while True:
-        tables = {name: lake.table(name) for name in names}
-        if all(tables[name].version() == lake.version(name) for name in names[:-1]):
-            return tables
 
 
 def _explained(error: Exception) -> UserError:

@@ -1,6 +1,7 @@
 """The lake's models: a folder each, a pointer to the current one, and those before it."""
 
 from pathlib import Path
+from typing import Any
 
 from relpipe.errors import UserError
 from relpipe.lake.tables import Lake
@@ -40,8 +41,13 @@ def resolve(lake: Lake, name: str | None = None) -> str:
 
 
 def model_folder(lake: Lake, name: str | None = None) -> Path:
-    """On this machine."""
+    """The local path of a model."""
     return lake.store.local(f"models/{resolve(lake, name)}")
+
+
+def card(lake: Lake, model_id: str) -> dict[str, Any]:
+    """A model's card as plain JSON, which needs no torch."""
+    return lake.store.read_json(f"models/{model_id}/{CARD_FILE}")
 
 
 def publish(lake: Lake, finished: Path, model_id: str) -> None:
@@ -52,21 +58,28 @@ def publish(lake: Lake, finished: Path, model_id: str) -> None:
 def promote(lake: Lake, model_id: str) -> None:
     before = current(lake)
     if before and before != model_id:
-        lake.store.write_json(_EARLIER, [*_earlier(lake), before])
+        lake.store.write_json(_EARLIER, [*earlier(lake), before])
     lake.store.write(_CURRENT, f"{model_id}\n".encode())
 
 
 def roll_back(lake: Lake) -> str:
     """Undo the last promotion, and give the id that is then current."""
-    earlier = _earlier(lake)
-    if not earlier:
+    before = earlier(lake)
+    if not before:
         raise UserError("no model was current before this one; use `relpipe models promote ID`")
-    lake.store.write(_CURRENT, f"{resolve(lake, earlier[-1])}\n".encode())
-    lake.store.write_json(_EARLIER, earlier[:-1])
-    return earlier[-1]
+    lake.store.write(_CURRENT, f"{resolve(lake, before[-1])}\n".encode())
+    lake.store.write_json(_EARLIER, before[:-1])
+    return before[-1]
 
 
-def _earlier(lake: Lake) -> list[str]:
-    """A kill between two writes can leave the current model at the end of the list."""
-    earlier = lake.store.read_json(_EARLIER) or []
-    return earlier[:-1] if earlier[-1:] == [current(lake)] else earlier
+def earlier(lake: Lake) -> list[str]:
+    """The models that were current before, oldest first."""
+    ids = lake.store.read_json(_EARLIER) or []
+    ids = ids[:-1] if ids[-1:] == [current(lake)] else ids  # as a kill during `promote` leaves it
+    return [each for each in ids if lake.store.exists(f"models/{each}/{CARD_FILE}")]
+
+
+def delete(lake: Lake, model_id: str) -> None:
+    """The card goes first, so that a model is never listed with files missing."""
+    for name in (f"models/{model_id}/{CARD_FILE}", f"models/{model_id}", f"tensorboard/{model_id}"):
+        lake.store.remove(name)

@@ -1,16 +1,19 @@
 """The table definitions of `schemas/`, in the JSON form that both Delta and Spark read."""
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
+from deltalake import Schema
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel has the folder inside the package; a checkout has it at the top.
 _FOLDER = _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
 
 TABLES = sorted(file.stem for file in _FOLDER.glob("*.yaml"))
+VERSIONED = [table for table in TABLES if table != "runs"]  # Stages append to `runs` with no lock.
 
 PAIR = ["head_id", "tail_id"]
 FACT = ["head_id", "relation", "tail_id"]
@@ -36,6 +39,12 @@ def table_schema(table: str) -> TableSchema:
     ]
     struct = {"type": "struct", "fields": fields}
     return TableSchema(definition["comment"], definition.get("partition_by", []), struct)
+
+
+def arrow_schema(table: str) -> Any:
+    import pyarrow as pa  # Kept out of `relpipe sql`'s start-up.
+
+    return pa.schema(Schema.from_json(json.dumps(table_schema(table).struct)).to_arrow())
 
 
 def _field(name: str, written: Any, **metadata: str) -> dict[str, Any]:

@@ -1,38 +1,37 @@
-"""The tables through Spark, which reads and writes their Parquet files within a transaction.
+"""Reading and writing the tables with delta-spark, during one run."""
 
-delta-rs keeps the logs. A commit then takes milliseconds, and the session needs no Delta JARs.
-"""
-
-import io
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cached_property, reduce
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import count
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
+from relpipe.config import Config
+from relpipe.engines import jars
+from relpipe.engines.spark import spark_session
+from relpipe.lake.commits import tag
+from relpipe.lake.locks import Confirm
+from relpipe.lake.runs import Run, recorded_run, refusal_recorded
 from relpipe.lake.schemas import table_schema
-from relpipe.lake.tables import DataFile, Lake
-from relpipe.lake.transaction import Transaction
+from relpipe.lake.tables import Lake
+from relpipe.lake.writer import SCRATCH, Writer, partition_filter
+from relpipe.progress import Progress
 
-_ROWS_PER_FILE = 1_000_000
 _SELDOM_REPEATED = (
     *("text", "sentence_id", "digest", "shuffle_key", "title", "url"),
     *("sentences.list.element.text", "sentences.list.element.sentence_id"),
 )
-_WRITE_OPTIONS = {
-    "maxRecordsPerFile": str(_ROWS_PER_FILE),
-    # A dictionary of values that hardly repeat is built, and then thrown away.
+_WHILE_WRITING = {
+    "spark.sql.files.maxRecordsPerFile": "1000000",
+    # By default, one task would write a whole corpus.
+    "spark.databricks.delta.merge.repartitionBeforeWrite.enabled": "false",
+    # Parquet would build a dictionary of these columns, and then throw it away.
     **{f"parquet.enable.dictionary#{column}": "false" for column in _SELDOM_REPEATED},
-    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
 }
 
 
@@ -40,38 +39,23 @@ def spark_schema(table: str) -> StructType:
     return StructType.fromJson(table_schema(table).struct)
 
 
-def arrow_schema(table: str) -> pa.Schema:
-    return to_arrow_schema(spark_schema(table))
-
-
 def spark_uri(uri: str) -> str:
     return uri.replace("s3://", "s3a://", 1) if "://" in uri else f"file://{uri}"
 
 
-def _literal(uri: str) -> str:
-    """Spark reads a path as a glob."""
-    return re.sub(r"[\\{}\[\]*?]", r"\\\g<0>", spark_uri(uri))
-
-
 def read_parquet(spark: SparkSession, uris: Sequence[str], schema: StructType | str) -> DataFrame:
-    """With the name of each row's file in `file_name`."""
-    rows = spark.read.schema(schema).parquet(*map(_literal, uris))
-    return rows.withColumn("file_name", F.col("_metadata.file_name") if uris else F.lit(""))
+    literal = (re.sub(r"[\\{}\[\]*?]", r"\\\g<0>", spark_uri(uri)) for uri in uris)  # not globs
+    return spark.read.schema(schema).parquet(*literal)
 
 
-def read_files(spark: SparkSession, lake: Lake, table: str, files: Sequence[DataFile]) -> DataFrame:
-    by, uris = table_schema(table).partition_by, defaultdict(list)
-    for file in files:
-        uris[file.partition].append(lake.store.uri(f"{table}/{file.path}"))
-    parts = (
-        read_parquet(spark, some, spark_schema(table)).withColumns(dict.fromkeys(by, F.lit(value)))
-        for value, some in (uris or {"": []}).items()
-    )
-    return reduce(DataFrame.union, parts)
+def read_table(spark: SparkSession, lake: Lake, table: str) -> DataFrame:
+    """The version that `lake` shows now, whatever is committed later."""
+    reader = spark.read.format("delta").option("versionAsOf", lake.version(table))
+    return reader.load(spark_uri(lake.path(table)))
 
 
 def conformed(rows: DataFrame, table: str) -> DataFrame:
-    """The table's columns. One that `rows` lacks is null."""
+    """Select the table's columns. One that `rows` lacks is null."""
     present = set(rows.columns)
     return rows.selectExpr(
         [
@@ -81,109 +65,109 @@ def conformed(rows: DataFrame, table: str) -> DataFrame:
     )
 
 
-class SparkTables:
+class SparkTables(Writer):
     """Spark starts only when something needs it, so a run with nothing to do takes a moment."""
 
-    def __init__(self, changes: Transaction, start: Callable[[], SparkSession]) -> None:
-        self.changes, self._start = changes, start
-        self.run, self.lake, self.memory = changes.run, changes.lake, changes.memory
+    def __init__(self, run: Run, confirm: Confirm, config: Config, full: bool) -> None:
+        super().__init__(run, confirm, full)
+        self.engines, self._settings, self._folders = ExitStack(), config.spark, count()
 
     @cached_property
     def spark(self) -> SparkSession:
-        return self._start()
+        libraries = jars.needed_for(self.lake.root)
+        return self.engines.enter_context(
+            spark_session(self._settings, self.run.progress, libraries)
+        )
 
     @contextmanager
-    def step(self, title: str) -> Iterator[SparkSession]:
+    def timed(self, title: str) -> Iterator[SparkSession]:
         spark = self.spark
         with self.run.step(title):
             yield spark
 
     def read(self, table: str, partition: str | None = None) -> DataFrame:
-        return self.read_files(table, self.changes.files(table, partition)).drop("file_name")
-
-    def read_files(self, table: str, files: Sequence[DataFile]) -> DataFrame:
-        return read_files(self.spark, self.lake, table, files)
+        self.run.versions_read.setdefault(table, self.state.tables[table].version)
+        if not self.count(table, partition):  # Opening a Delta table takes Spark a second.
+            return read_parquet(self.spark, [], spark_schema(table)).limit(0)
+        rows = read_table(self.spark, self.lake, table)
+        return rows.filter(partition_filter(table, partition)) if partition else rows
 
     def keep(self, rows: DataFrame) -> DataFrame:
-        """Compute them now, into files that last until the commit.
+        """Compute the rows now, into files that last until the run ends.
 
         Unlike `cache`, this outlives an executor, cuts the plan short, and tells Spark their size.
         """
-        folder = self.lake.store.uri(self.changes.scratch_folder())
-        rows.write.options(**_WRITE_OPTIONS).parquet(spark_uri(folder))
-        return self.spark.read.schema(rows.schema).parquet(_literal(folder))
+        folder = self.lake.store.uri(f"{SCRATCH}/{self.run.run_id}/{next(self._folders)}")
+        with _configured(self.spark, _WHILE_WRITING):
+            rows.write.parquet(spark_uri(folder))
+        return read_parquet(self.spark, [folder], rows.schema)
 
-    def replace(
-        self, table: str, rows: DataFrame, partition: str | None = None, /, **notes: str
-    ) -> int:
-        """Replace the table or one partition, unless it has these very rows and `notes`.
-
-        Gives the checksum of the rows.
-        """
-        added, checksum = self.write(table, rows)
-        if self.is_new(table, partition, [checksum, notes], added):
-            self.changes.change(table, added, self.changes.files(table, partition), **notes)
-        return checksum
-
-    def small_rows(self, table: str) -> list[dict[str, Any]]:
-        """All of a table that fits in memory, without Spark."""
-        empty = dict.fromkeys(table_schema(table).columns)  # for the files of older releases
-        files = (self.lake.parquet(table, file) for file in self.changes.files(table))
-        return [empty | row for file in files for row in file.read().to_pylist()]
-
-    def replace_small(self, table: str, rows: list[dict[str, Any]]) -> None:
-        """Without Spark, and unless the table has these very rows."""
-        new = pa.Table.from_pylist(rows, arrow_schema(table))
-        if new.to_pylist() != self.small_rows(table):
-            self.changes.change(table, self.write_arrow(table, new), self.changes.files(table))
-
-    def write_arrow(self, table: str, rows: pa.Table) -> list[DataFile]:
-        """As `write` does, without Spark, for a table that has no partitions."""
-        if not len(rows):
-            return []
-        self.memory.get("contents", {}).pop(f"{table}/", None)
-        content, schema = io.BytesIO(), arrow_schema(table)
-        pq.write_table(rows.select(schema.names).cast(schema), content)
-        path = f"{self.changes.new_folder()}/part-0.parquet"
-        self.lake.store.write(f"{table}/{path}", content.getvalue())
-        return [DataFile(path, content.tell(), len(rows), None)]
-
-    def is_new(
-        self, table: str, partition: str | None, content: object, added: Sequence[DataFile]
-    ) -> bool:
-        """Note what the table is to hold. If it already does, delete the files written for it."""
-        known, key = self.memory.setdefault("contents", {}), f"{table}/{partition or ''}"
-        is_same, known[key] = known.get(key) == content, content
-        for folder in {"/".join(file.path.split("/")[:2]) for file in added} if is_same else ():
-            self.lake.store.remove(f"{table}/{folder}")
-        return not is_same
-
-    def rewrite(self, table: str, rows: DataFrame, files: Sequence[DataFile] = ()) -> None:
-        """Add `rows` in place of `files`."""
-        added, _ = self.write(table, rows)
-        for file in (*added, *files):
-            self.memory.get("contents", {}).pop(f"{table}/{file.partition or ''}", None)
-        self.changes.change(table, added, files)
-
-    def write(self, table: str, rows: DataFrame) -> tuple[list[DataFile], int]:
-        """Files that are not yet part of the table, and a checksum of their rows."""
-        rows, folder, seen = conformed(rows, table), self.changes.new_folder(), Observation()
-        nulls = [f"isnull(`{name}`)" for name in rows.columns]  # The hash would skip those.
+    def replace(self, table: str, rows: DataFrame, partition: str | None = None) -> None:
+        """Overwrite the table, or one partition of it."""
+        rows, seen = conformed(rows, table), Observation()
+        nulls = [f"isnull(`{name}`)" for name in rows.columns]  # The hash skips null values.
         checksum = F.expr(f"sum(CAST(xxhash64(*, {', '.join(nulls)}) AS decimal(38, 0)))")
-        writer = rows.observe(seen, checksum.alias("sum")).write.options(**_WRITE_OPTIONS)
-        location = spark_uri(self.lake.store.uri(f"{table}/{folder}"))
-        writer.partitionBy(table_schema(table).partition_by).parquet(location)
+        writer = rows.observe(seen, checksum.alias("sum")).write.format("delta").mode("overwrite")
+        writer = writer.option("partitionOverwriteMode", "static")
+        if partition:
+            writer = writer.option("replaceWhere", partition_filter(table, partition))
+        with self._committing(table) as location:
+            writer.save(location)
+        self.committed(table, partition)
+        total = seen.get["sum"] if self.count(table, partition) else 0
+        self.state.tables[table].contents[partition or ""] = str(total)
 
-        def described(name: str, size: int) -> DataFile:
-            partition = name.partition("=")[2].partition("/")[0] or None
-            file = DataFile(f"{folder}/{name}", size, 0, partition)
-            if name.endswith(".parquet"):
-                file = file._replace(rows=self.lake.parquet(table, file).metadata.num_rows)
-            if not file.rows:  # An empty file, or one of Hadoop's checksums.
-                self.lake.store.remove(f"{table}/{file.path}")
-            return file
+    def append(self, table: str, rows: DataFrame, partition: str | None = None) -> None:
+        with self._committing(table) as location:
+            conformed(rows, table).write.format("delta").mode("append").save(location)
+        self.committed(table, partition)
 
-        sizes = self.lake.store.sizes(f"{table}/{folder}")
-        with ThreadPoolExecutor(16) as pool:
-            files = [file for file in pool.map(described, sizes, sizes.values()) if file.rows]
-        return sorted(files), int(seen.get["sum"]) if files else 0
+    def exchange(
+        self, table: str, partition: str, key: str, old: DataFrame, new: DataFrame
+    ) -> None:
+        """Swap the `old` rows for the `new` in one commit, which rewrites only their files."""
+        gone = old.select(key).join(new, key, "anti").withColumn("is_gone", F.lit(True))
+        source = conformed(new, table).unionByName(gone, allowMissingColumns=True)
+        match = f"stored.{partition_filter(table, partition)} AND stored.{key} = source.{key}"
+        with self._committing(table) as location:
+            merge = DeltaTable.forPath(self.spark, location).alias("stored")
+            builder = merge.merge(source.alias("source"), match).whenMatchedDelete("is_gone")
+            builder.whenMatchedUpdateAll().whenNotMatchedInsertAll("is_gone IS NULL").execute()
+        self.committed(table, partition)
+
+    @contextmanager
+    def _committing(self, table: str) -> Iterator[str]:
+        self.confirm()
+        tagging = {
+            "spark.databricks.delta.commitInfo.userMetadata": tag(self.run.run_id),
+            "spark.databricks.delta.schema.autoMerge.enabled": "false",
+        }
+        with _configured(self.spark, _WHILE_WRITING | tagging):
+            yield spark_uri(self.lake.path(table))
+
+
+@contextmanager
+def writing(
+    lake: Lake, stage: str, config: Config, progress: Progress, full: bool = False
+) -> Iterator[SparkTables]:
+    """Lock the lake and record a run. If the body raises, its changes to the tables are undone."""
+    with ExitStack() as stack:
+        with refusal_recorded(stage, config):
+            confirm = stack.enter_context(lake.writing())
+        run = stack.enter_context(recorded_run(lake, stage, config, progress))
+        tables = SparkTables(run, confirm, config, full)
+        with tables.all_or_nothing(), tables.engines:
+            yield tables
+
+
+@contextmanager
+def _configured(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
+    """The session may be the caller's, so its own settings are put back."""
+    before = {key: spark.conf.get(key, None) for key in settings}
+    for key, value in settings.items():
+        spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key, earlier in before.items():
+            spark.conf.unset(key) if earlier is None else spark.conf.set(key, earlier)

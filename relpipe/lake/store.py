@@ -7,6 +7,7 @@ import secrets
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,6 +46,9 @@ class Store:
     def exists(self, name: str) -> bool:
         return self.system.exists(self.uri(name))
 
+    def modified(self, name: str) -> datetime:
+        return self.system.modified(self.uri(name))
+
     def open(self, name: str) -> IO[bytes]:
         return self.system.open(self.uri(name), "rb")
 
@@ -60,7 +64,7 @@ class Store:
         self.write(name, json.dumps(value).encode())
 
     def write(self, name: str, content: bytes | Path) -> None:
-        """A path stands for that local file's content."""
+        """Given a path, copy that local file."""
         if not self.is_local:
             if isinstance(content, Path):
                 self.system.put_file(str(content), self.uri(name))
@@ -82,7 +86,7 @@ class Store:
             partial.unlink(missing_ok=True)
 
     def sizes(self, folder: str) -> dict[str, int]:
-        """Every file below `folder`, by its name within it."""
+        """The size of every file below `folder`, by its name relative to `folder`."""
         prefix = self.system._strip_protocol(self.uri(folder)).rstrip("/") + "/"
         found = self.system.find(self.uri(folder), detail=True)
         return {
@@ -98,7 +102,7 @@ class Store:
         return []
 
     def remove(self, name: str) -> None:
-        """A file or a whole folder, if it is there."""
+        """Remove a file or a whole folder, if it exists."""
         with suppress(FileNotFoundError):
             if self.is_local and Path(self.uri(name)).is_dir():
                 shutil.rmtree(self.uri(name))
@@ -108,7 +112,7 @@ class Store:
                 self.system.rm(self.uri(name), recursive=True)
 
     def local(self, name: str) -> Path:
-        """A file or folder that never changes, on this machine. From S3 it is fetched once."""
+        """The local path of a file or folder that never changes. From S3 it is fetched once."""
         if self.is_local:
             return Path(self.uri(name))
         copy = Path(_downloads().name, fingerprint(self.root), name)
@@ -120,7 +124,7 @@ class Store:
 
 
 def fingerprint(*values: Any) -> str:
-    """A short name for JSON values and config sections."""
+    """A short hash of JSON values and config sections."""
     written = json.dumps(values, sort_keys=True, default=lambda section: section.model_dump())
     return hashlib.sha256(written.encode()).hexdigest()[:20]
 

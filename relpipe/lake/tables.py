@@ -1,27 +1,23 @@
-"""The lake's Delta tables through delta-rs, which needs no Java and starts at once."""
+"""Reading the lake's Delta tables through delta-rs, which needs no Java and starts at once."""
 
-import json
 import os
 from contextlib import AbstractContextManager
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from deltalake import DeltaTable, Schema, write_deltalake
+from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import TableNotFoundError
 
 from relpipe.errors import UserError
-from relpipe.lake import locks
+from relpipe.lake import locks, migrations
+from relpipe.lake.commits import Origin, commits_since
 from relpipe.lake.ownership import require_empty
-from relpipe.lake.schemas import TABLES, table_schema
+from relpipe.lake.schemas import VERSIONED, arrow_schema
+from relpipe.lake.state import STATE_FILE, State
 from relpipe.lake.store import Store
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-FORMAT_VERSION = 3
-_VERSION_PROPERTY = "relpipe.format_version"
 
 
 class DataFile(NamedTuple):
@@ -32,6 +28,8 @@ class DataFile(NamedTuple):
 
 
 class Lake:
+    """Shows the tables as one finished run left them: the last before they were first read."""
+
     def __init__(self, location: str | Path) -> None:
         self.root = str(location).rstrip("/")
         if "://" in self.root and not self.root.startswith("s3://"):
@@ -42,7 +40,7 @@ class Lake:
 
     @classmethod
     def open(cls, location: str) -> "Lake":
-        """As it is, which needs no right to write."""
+        """Open it without upgrading it, which needs no right to write."""
         lake = cls(location)
         if not lake.has("runs"):
             raise UserError(f"{location} holds no lake yet; run `relpipe build-bags` first")
@@ -50,14 +48,17 @@ class Lake:
 
     @classmethod
     def upgraded(cls, location: str, create: bool = False) -> "Lake":
-        """With every table and column of this release."""
+        """Open it with every table and column of this release."""
         lake = cls(location) if create else cls.open(location)
-        if not lake.has("runs") or _format_of(lake.table("runs")) < FORMAT_VERSION:
+        if (
+            not lake.has("runs")
+            or migrations.format_of(lake.latest("runs")) < migrations.FORMAT_VERSION
+        ):
             try:
                 if not lake.has("runs"):
                     require_empty(lake.store)
                 with lake.writing():
-                    lake.complete()
+                    migrations.upgrade_tables(lake)
             except OSError as error:
                 raise UserError(f"lake: {location} cannot be written: {error}") from None
         return lake
@@ -67,29 +68,14 @@ class Lake:
         refusal = f"another run is writing to {self.root}; try again when it has ended"
         return locks.held(self.store, ".lock", refusal)
 
-    def complete(self) -> None:
-        """Add the tables and columns that are missing. `runs` is last, so it vouches for all."""
-        for table in sorted(TABLES, key=lambda table: table == "runs"):
-            definition = table_schema(table)
-            schema = Schema.from_json(json.dumps(definition.struct))
-            properties = {_VERSION_PROPERTY: str(FORMAT_VERSION)}
-            if table == "examples":  # Its notes are in its log.
-                properties["delta.enableExpiredLogCleanup"] = "false"
-            if not self.has(table):
-                DeltaTable.create(
-                    self.path(table),
-                    schema,
-                    partition_by=definition.partition_by,
-                    description=definition.comment,
-                    configuration=properties,
-                    storage_options=self._options(),
-                    raise_if_key_not_exists=False,
-                )
-            elif _format_of(delta := self.table(table)) < FORMAT_VERSION:
-                present = {field.name for field in delta.schema().fields}
-                if missing := [field for field in schema.fields if field.name not in present]:
-                    delta.alter.add_columns(missing)
-                delta.alter.set_table_properties(properties, raise_if_not_exists=False)
+    @cached_property
+    def state(self) -> State:
+        stored = self.store.read(STATE_FILE)
+        return State.model_validate_json(stored) if stored else migrations.earlier_state(self)
+
+    def reload(self) -> State:
+        vars(self).pop("state", None)
+        return self.state
 
     def path(self, table: str) -> str:
         return self.store.uri(table)
@@ -108,42 +94,39 @@ class Lake:
             raise UserError(f"lake: {self.root} cannot be read: {error}") from None
         return any(name.endswith(".json") for name in log)
 
-    def table(self, table: str, version: int | None = None) -> DeltaTable:
+    def latest(self, table: str) -> DeltaTable:
+        """Including the commits of a run that has not finished."""
         try:
-            delta = DeltaTable(self.path(table), version, self._options())
+            delta = DeltaTable(self.path(table), storage_options=self.storage_options)
         except TableNotFoundError:
             raise UserError(f"{self.path(table)} is missing; run `relpipe build-bags`") from None
-        if not _format_of(delta):
-            raise UserError(f"{self.path(table)} is not a relpipe table; choose another lake")
-        if _format_of(delta) > FORMAT_VERSION:
-            raise UserError(
-                f"{self.path(table)} has format version {_format_of(delta)}; upgrade relpipe"
-            )
-        if delta.protocol().min_reader_version > 1:  # Its files alone would then mislead.
-            raise UserError(
-                f"{self.path(table)} was given deletion vectors or column mapping; drop the feature"
-            )
+        migrations.require_readable(delta, self.path(table))
+        return delta
+
+    def table(self, table: str, version: int | None = None) -> DeltaTable:
+        """By default the published version, with what other programs have done to it since."""
+        known = self.state.tables.get(table) if table in VERSIONED else None
+        delta = self.latest(table)
+        if version is None and known:
+            commits = commits_since(known, delta)
+            version = next((c.version - 1 for c in commits if c.origin is Origin.RUN), None)
+        if version not in (None, delta.version()):
+            delta.load_as_version(version)
         return delta
 
     def version(self, table: str) -> int:
         return self.table(table).version()
 
-    def notes(self, table: str, version: int) -> dict[str, str]:
-        """What the stage that last wrote the table, up to `version`, noted in its commit."""
-        for commit in self.table(table).history():
-            if commit["version"] <= version and "userMetadata" in commit:
-                return json.loads(commit["userMetadata"])
-        return {}
-
     def name_index(self) -> Path:
-        """The newest, on this machine."""
-        name = self.notes("examples", self.version("examples"))["name_index"]
-        return self.store.local(f"indexes/{name}")
+        """A copy of the current name index on this machine."""
+        if not self.state.name_index:
+            raise UserError(f"{self.root} has no name index; run `relpipe build-bags` first")
+        return self.store.local(f"indexes/{self.state.name_index}")
 
     def files(
         self, table: str, version: int | None = None, partition: str | None = None
     ) -> list[DataFile]:
-        """The Parquet files of one version. The folder also holds those of other versions."""
+        """List the Parquet files of one version. The folder also holds other versions' files."""
         delta = self.table(table, version)
         if not delta.file_uris():
             return []
@@ -153,6 +136,9 @@ class Lake:
         values = added[f"partition.{by[0]}"].to_pylist() if by else [None] * len(paths)
         files = map(DataFile, map(unquote, paths), sizes, rows, values)
         return sorted(file for file in files if partition in (None, file.partition))
+
+    def partitions(self, table: str) -> list[str]:
+        return sorted({file.partition for file in self.files(table) if file.partition})
 
     def parquet(self, table: str, file: DataFile) -> Any:
         import pyarrow.parquet as pq  # Kept out of `relpipe sql`'s start-up.
@@ -173,23 +159,13 @@ class Lake:
     def append(self, table: str, row: dict[str, Any]) -> None:
         import pyarrow as pa
 
-        delta = self.table(table)
-        schema = pa.schema(
-            pa.field(field.name, _arrow_type(field.type.type)) for field in delta.schema().fields
-        )
+        delta = self.latest(table)
+        stored = {field.name for field in delta.schema().fields}  # An older format has fewer.
+        schema = pa.schema(field for field in arrow_schema(table) if field.name in stored)
         write_deltalake(delta, pa.Table.from_pylist([row], schema), mode="append")
 
-    def _options(self) -> dict[str, str]:
-        """delta-rs takes the rest from the environment."""
+    @property
+    def storage_options(self) -> dict[str, str]:
+        """delta-rs takes the others from the environment."""
         is_plain = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
         return {"allow_http": "true"} if is_plain and not self.store.is_local else {}
-
-
-def _format_of(delta: DeltaTable) -> int:
-    return int(delta.metadata().configuration.get(_VERSION_PROPERTY, 0))
-
-
-def _arrow_type(name: str) -> "pa.DataType":
-    import pyarrow as pa
-
-    return pa.timestamp("us", "UTC") if name == "timestamp" else pa.type_for_alias(name)

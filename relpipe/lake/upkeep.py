@@ -8,43 +8,49 @@ from urllib.parse import unquote
 
 from relpipe.errors import UserError
 from relpipe.lake import locks, ownership
-from relpipe.lake.schemas import TABLES
-from relpipe.lake.tables import Lake
+from relpipe.lake.schemas import TABLES, VERSIONED, table_schema
+from relpipe.lake.tables import DataFile, Lake
+from relpipe.lake.writer import Writer
 
 # The others are rewritten whole.
 _GROWING = ("sentences", "fact_changes", "purged", "checks", "runs")
 _FILE_BYTES = 128 << 20
 _LOG_DAYS = "delta.logRetentionDuration", 30  # Delta's property, and its default
-_COMPACTED = r"(corpus=[^/]+/)?part-[^/]+\.zstd\.parquet"
+_DELTA_FILE = r"(\w+=[^/]+/)?part-\d+-[0-9a-f-]{36}[.-]c\d+\.\w+\.parquet"
 
 
-def compact(lake: Lake) -> int:
-    """Gives how many files fewer there are."""
-    results = [lake.table(table).optimize.compact(target_size=_FILE_BYTES) for table in _GROWING]
-    return sum(result["numFilesRemoved"] - result["numFilesAdded"] for result in results)
+def compact(tables: Writer) -> int:
+    """Return how many fewer files there are."""
+    saved = 0
+    for table in _GROWING:
+        tables.confirm()
+        result = tables.lake.latest(table).optimize.compact(target_size=_FILE_BYTES)
+        saved += result["numFilesRemoved"] - result["numFilesAdded"]
+    return saved
 
 
-def vacuum(lake: Lake, keep: timedelta) -> int:
-    """Delete the files that no version of the last `keep` uses, and give their number.
+def vacuum(tables: Writer, keep: timedelta) -> int:
+    """Delete the files that no version of the last `keep` uses, and return their number.
 
     Delta's own vacuum would delete any file in a table's folder, and forgets after a week when a
     file was replaced.
     """
-    deleted, since = 0, datetime.now(UTC) - keep
+    lake, deleted, since = tables.lake, 0, datetime.now(UTC) - keep
     for table in TABLES:
-        _keep_log(lake, table, keep)
         for name, replaced_at in _unused_files(lake, table).items():
-            if (replaced_at or lake.store.system.modified(lake.store.uri(name))) < since:
-                lake.store.remove(name)
+            if (replaced_at or lake.store.modified(name)) < since:
+                _delete(tables, name)
                 deleted += 1
+        tables.confirm()
+        _shorten_log(lake, table, keep)
     return deleted
 
 
 def drop_abandoned_training(lake: Lake, keep: timedelta) -> int:
-    """Delete the shards and checkpoints of runs that were cut off and not taken up again."""
+    """Delete the shards and checkpoints of runs that were cut off and not resumed."""
     dropped, store = 0, lake.store
     for name in ownership.working_folders(store):
-        times = [store.system.modified(store.uri(f"{name}/{file}")) for file in store.sizes(name)]
+        times = [store.modified(f"{name}/{file}") for file in store.sizes(name)]
         if all(time < datetime.now(UTC) - keep for time in times):
             with suppress(UserError), locks.held(store, f"locks/{name}", "it is running"):
                 store.remove(name)
@@ -52,25 +58,24 @@ def drop_abandoned_training(lake: Lake, keep: timedelta) -> int:
     return dropped
 
 
-def require_no_training(lake: Lake) -> None:
+def is_training(lake: Lake) -> bool:
     names = ownership.working_folders(lake.store.at("locks"))
-    if any(locks.is_held(lake.store, f"locks/{name}") for name in names):
-        raise UserError("a training run is reading the examples; try again when it has ended")
+    return any(locks.is_held(lake.store, f"locks/{name}") for name in names)
 
 
-def erase_history(lake: Lake) -> None:
+def erase_history(tables: Writer) -> None:
     """Leave only each table's current version. A query that is still reading an old one fails."""
-    store = lake.store
-    for table in TABLES:
-        if table == "runs":  # Other runs append to it without the lock.
-            continue
-        delta = lake.table(table)
-        delta.create_checkpoint()
+    lake, store = tables.lake, tables.lake.store
+    for table in VERSIONED:
         for name in _unused_files(lake, table):
-            store.remove(name)
-        # A log can hold the first characters of a text, as a column's least or greatest value.
-        # That of `examples` cannot, and training needs its notes.
-        for name in store.entries(f"{table}/_delta_log") if table != "examples" else ():
+            _delete(tables, name)
+        # The log's statistics quote the start of texts, even in the commit that removed them.
+        # So the log restarts from a commit that changes no rows.
+        tables.confirm()
+        delta = lake.latest(table)
+        delta.alter.set_table_properties(delta.metadata().configuration, raise_if_not_exists=False)
+        delta.create_checkpoint()
+        for name in store.entries(f"{table}/_delta_log"):
             if (logged := re.match(r"\.?(\d{20})\.", name)) and int(logged[1]) < delta.version():
                 store.remove(f"{table}/_delta_log/{name}")
     for name in (*(f"reports/{r}" for r in ownership.REPORTS), *ownership.working_folders(store)):
@@ -86,18 +91,39 @@ def _unused_files(lake: Lake, table: str) -> dict[str, datetime | None]:
             if gone := json.loads(line).get("remove"):
                 at = datetime.fromtimestamp(gone["deletionTimestamp"] / 1000, UTC)
                 replaced[unquote(gone["path"])] = at
-    # The log does not name what a killed run wrote, and in time it forgets old commits.
-    own = f"{ownership.RUN_ID}/.+" + (f"|{_COMPACTED}" if table in _GROWING else "")
     return {
         f"{table}/{name}": replaced.get(name)
         for name in present
-        if name not in live and (name in replaced or re.fullmatch(own, name))
+        if name not in live and (name in replaced or _is_stray(lake, table, name))
     }
 
 
-def _keep_log(lake: Lake, table: str, keep: timedelta) -> None:
+def _is_stray(lake: Lake, table: str, name: str) -> bool:
+    """Whether a file that the log does not name is relpipe's, as a killed run's would be."""
+    if re.fullmatch(rf"{ownership.RUN_ID}/.+", name):  # as formats 1 and 2 named them
+        return True
+    if not re.fullmatch(_DELTA_FILE, name):
+        return False
+    try:
+        columns = lake.parquet(table, DataFile(name, 0, 0, None)).schema_arrow.names
+    except (OSError, ValueError):  # It was cut off before its footer.
+        return True
+    definition = table_schema(table)
+    return {*columns, *definition.partition_by} == {*definition.columns}
+
+
+def _delete(tables: Writer, name: str) -> None:
+    folder, _, file = name.rpartition("/")
+    tables.confirm()
+    tables.lake.store.remove(name)
+    if tables.lake.store.is_local:
+        tables.lake.store.remove(f"{folder}/.{file}.crc")  # Hadoop's checksum
+
+
+def _shorten_log(lake: Lake, table: str, keep: timedelta) -> None:
     """Time travel needs the log of every version whose files are kept."""
     name, default = _LOG_DAYS
-    delta, wanted = lake.table(table), f"interval {keep.days + 1} days"
+    delta, wanted = lake.latest(table), f"interval {keep.days + 1} days"
     if keep.days >= default and delta.metadata().configuration.get(name) != wanted:
         delta.alter.set_table_properties({name: wanted}, raise_if_not_exists=False)
+    delta.cleanup_metadata()

@@ -45,7 +45,7 @@ def is_marked(name: str, corpus: Corpus) -> bool:
 
 
 def check_scoring_inputs(config: Config, lake: Lake | None = None) -> None:
-    trained_on = lake.notes("examples", lake.version("examples")).get("corpus") if lake else None
+    trained_on = lake and lake.state.examples and lake.state.examples.corpus
     for name, corpus in config.score.corpora.items():
         if name == trained_on:
             raise UserError(f"score.corpora.{name} would replace the training corpus; rename it")

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from relpipe.evaluation.explanation import Case
+from relpipe.evaluation.outcome import Case
 from relpipe.metrics import headline
 from relpipe.models.attribution import Weighed
 

@@ -63,7 +63,7 @@ def render(lake: Lake, n_facts: int) -> str:
         precision=settings.precision,
         choices=precisions.choices(overall, settings.precision),
         is_promised=precisions.is_promised(overall),
-        corpora=sorted({file.partition or "" for file in lake.files("documents")}),
+        corpora=lake.partitions("documents"),
         funnel=funnel(lake),
         relations=relations,
         totals={

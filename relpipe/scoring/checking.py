@@ -38,9 +38,7 @@ class Reading:
         self.counts = {"read": 0, "over_budget": 0}
         name = f"models/{model_id}/{registry.CHECKS_FILE}"
         files = [tables.lake.store.uri(name)] if tables.lake.store.exists(name) else []
-        self._from_training = read_parquet(tables.spark, files, spark_schema("checks")).drop(
-            "file_name"
-        )
+        self._from_training = read_parquet(tables.spark, files, spark_schema("checks"))
 
     def checked(
         self, evidence: DataFrame, with_distance: Callable[[DataFrame], DataFrame]
@@ -76,7 +74,8 @@ class Reading:
                 else _most_telling(with_distance(unread), n)
             )
             new = new.union(self._read(chosen.select("key", "premise", "claim"), n))
-        tables.rewrite("checks", new.coalesce(1))
+        if len(added := new.toArrow()):  # at most the budgets of one training and one scoring
+            tables.write_arrow("checks", added, "append")
         return rows.join(tables.read("checks"), "key").select(*_ROW, "checked")
 
     def _read(self, questions: DataFrame, n: int) -> DataFrame:

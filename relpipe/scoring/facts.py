@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import instances
+from relpipe.corpus.instances import instances
 from relpipe.facts.reading import REFUSED
 from relpipe.facts.traits import Traits
 from relpipe.kb.canonical import canonical

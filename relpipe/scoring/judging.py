@@ -25,7 +25,7 @@ _SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", *HEAVIEST.val
 def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:
     """The pairs with a fact that a reviewer found true, and those relations as `confirmed`."""
     reviews = tables.read("reviews").filter("verdict")
-    if tables.changes.files("reviews"):
+    if tables.count("reviews"):
         reviews = both_ways(reviews, traits_of(independent_triples(tables), config.relations))
     return reviews.groupBy(PAIR).agg(F.collect_set("relation").alias("confirmed"))
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from relpipe.bags.labelling import instances
 from relpipe.config import Score
+from relpipe.corpus.instances import instances
 from relpipe.lake.schemas import PAIR, SPANS
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import SPARE_SENTENCES

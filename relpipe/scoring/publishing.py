@@ -10,10 +10,10 @@ from relpipe.facts.measuring import Measurement
 from relpipe.facts.standards import Standards
 from relpipe.kb.canonical import canonical, traits_of
 from relpipe.kb.echoes import independent_triples
-from relpipe.lake import history, registry
+from relpipe.lake import registry
+from relpipe.lake.query import all_rows
 from relpipe.lake.schemas import FACT, PAIR
-from relpipe.lake.spark_tables import SparkTables, read_parquet
-from relpipe.lake.store import fingerprint
+from relpipe.lake.spark_tables import SparkTables, conformed, read_parquet
 from relpipe.models.model import Card
 from relpipe.scoring import facts as steps
 from relpipe.scoring import judging, type_filter
@@ -23,26 +23,25 @@ from relpipe.scoring.thresholds import accept_anew, set_threshold
 _INPUTS = ("candidates", "sentences", "entities", "triples", "relations", "bags", "reviews")
 
 
-def update_facts(tables: SparkTables, model_id: str, config: Config, full: bool = False) -> None:
+def update_facts(tables: SparkTables, model_id: str, config: Config) -> None:
     settings = config.score.model_dump(exclude={"corpora", "precision"})
-    inputs = [tables.changes.signature(table) for table in _INPUTS]
-    now = {
-        "recipe": fingerprint(inputs, model_id, settings, config.relations, config.checker),
+    inputs = {
+        "settings": [model_id, settings, config.relations, config.checker],
         "precision": config.score.precision,
     }
-    before, tables.memory["facts"] = {} if full else tables.memory.get("facts", {}), now
+    changed = tables.compare("facts", tables.signatures(*_INPUTS) | inputs).changed
     tables.run.counts["changes"] = {}
-    if before.get("recipe") != now["recipe"]:
+    if changed - {"precision"}:
         judge = _Judge(tables, model_id, config)
-        with tables.step("Checker" if judge.checker else "Gathering evidence"):
+        with tables.timed("Checker" if judge.checker else "Gathering evidence"):
             evidence = judge.evidence()
-        with tables.step("Writing facts"):
+        with tables.timed("Writing facts"):
             _commit_in_order(
                 tables,
                 judge.facts(evidence),
                 evidence.filter("is_listed").withColumnRenamed("checked", "stated"),
             )
-    elif before != now:
+    elif changed:
         with tables.run.step("Accepting facts"):
             accept_anew(tables, config.score)
 
@@ -57,7 +56,7 @@ class _Judge:
         self.verdicts = judging.verdicts_of(tables.read("reviews"), traits)
         self.relations = traits.listed(card.fact_relations.values())
         self.checker = Checker.of(config, card.checker, tables.lake.store)
-        known = card.phrases | given_phrases(config, tables.small_rows("relations"))
+        known = card.phrases | given_phrases(config, all_rows(tables.lake, "relations"))
         self.phrases = phrases_for(self.relations, known) if self.checker else {}
         self.types: Allowed = {}
 
@@ -71,7 +70,7 @@ class _Judge:
         rows = rows.join(self.verdicts.select(*FACT, "verdict"), FACT, "left")
         rows = tables.keep(type_filter.with_entities(rows, tables.read("entities")))
 
-        self.types = type_filter.types_of(rows, tables.small_rows("relations"), traits)
+        self.types = type_filter.types_of(rows, all_rows(tables.lake, "relations"), traits)
         is_confirmed = F.expr("verdict IS TRUE")
         rows = rows.filter(is_confirmed | ((rows.weight > 0) & type_filter.fits(self.types)))
         rows = steps.place_sentences(rows).drop("head_types", "tail_types")
@@ -125,7 +124,7 @@ class _Judge:
         """From the threshold, by the last run's standards, and as if the KB lacked every fact."""
         settings = self.settings
         standards = Standards.stored(
-            self.tables.small_rows("relation_metrics"), settings.min_support
+            all_rows(self.tables.lake, "relation_metrics"), settings.min_support
         )
         if not standards or standards.relations != self.relations:
             standards = Standards.usual(self.card, self.relations, settings)
@@ -147,26 +146,22 @@ class _Judge:
 
 
 def _commit_in_order(tables: SparkTables, facts: DataFrame, evidence: DataFrame) -> None:
-    """New facts' evidence goes in before them, and withdrawn facts' goes out after them."""
-    run, old, old_evidence = tables.run, tables.read("facts"), tables.changes.files("evidence")
-    earlier_run = (history.last_scoring(tables.lake) or run).run_id
+    """Commit so that other programs, which see each commit, never find a fact without evidence."""
+    run, old = tables.run, tables.read("facts")
+    earlier_run = (tables.state.scoring or run).run_id
     facts = steps.with_first_runs(facts, old, tables.read("fact_changes"), run.run_id, earlier_run)
+    facts = tables.keep(conformed(facts, "facts").hint("rebalance"))
+    changes = tables.keep(steps.changes_between(old, facts))
+    counts = run.counts["changes"] = dict(map(tuple, changes.groupBy("change").count().collect()))
 
-    fact_files, fact_sum = tables.write("facts", facts.hint("rebalance"))
-    ahead, ahead_sum = tables.write("evidence", evidence.join(old, FACT, "anti").hint("rebalance"))
-    behind, behind_sum = tables.write(
-        "evidence", evidence.join(old, FACT, "semi").hint("rebalance")
-    )
-    has_new_evidence = tables.is_new("evidence", None, ahead_sum + behind_sum, [*ahead, *behind])
-    if has_new_evidence:
-        tables.changes.change("evidence", ahead)
-    has_new_facts = tables.is_new("facts", None, fact_sum, fact_files)
-    if has_new_facts:
-        tables.changes.change("facts", fact_files, tables.changes.files("facts"))
-    if has_new_evidence:
-        tables.changes.change("evidence", behind, old_evidence)
-    if has_new_facts:
-        changes = tables.keep(steps.changes_between(old, tables.read("facts")))
-        run.counts["changes"] = dict(map(tuple, changes.groupBy("change").count().collect()))
+    if "withdrawn" not in counts:
+        tables.replace("evidence", evidence.hint("rebalance"))
+    elif "added" in counts:
+        added = changes.filter("change = 'added'")
+        tables.append("evidence", evidence.join(added, FACT, "semi").hint("rebalance"))
+    tables.replace("facts", facts)
+    if "withdrawn" in counts:
+        tables.replace("evidence", evidence.hint("rebalance"))
+    if counts:
         stamped = {"run_id": F.lit(run.run_id), "changed_at": F.lit(run.started_at)}
-        tables.rewrite("fact_changes", changes.withColumns(stamped).hint("rebalance"))
+        tables.append("fact_changes", changes.withColumns(stamped).hint("rebalance"))

@@ -62,7 +62,9 @@ def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config:
     )
     new = tables.keep(new.withColumn("reviewed_at", F.lit(tables.run.started_at)))
     tables.run.counts["verdicts"] = {"read": len(verdicts), "new": new.count()}
-    tables.replace("reviews", old.join(new, FACT, "anti").unionByName(new, True).coalesce(1))
+    # Other verdicts keep the direction that they were given in, as symmetry may yet change.
+    kept = tables.read("reviews").join(both_ways(new.select(FACT), traits), FACT, "anti")
+    tables.replace("reviews", kept.unionByName(new, True).coalesce(1))
 
 
 def count_moved(before: DataFrame, after: DataFrame) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Choosing the threshold for `score.precision`, and accepting facts by it. Neither needs Spark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,15 +9,16 @@ import pyarrow.compute as pc
 from relpipe.config import Score
 from relpipe.facts import precisions
 from relpipe.facts.standards import Standards
+from relpipe.lake.query import all_rows
+from relpipe.lake.schemas import arrow_schema
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.lake.tables import DataFile
 
 
 def set_threshold(
     tables: SparkTables, metrics: Sequence[Mapping[str, Any]], settings: Score
 ) -> Standards:
     """Store `metrics` as `relation_metrics`, with the threshold and what follows from it."""
-    table = tables.small_rows("precisions")
+    table = all_rows(tables.lake, "precisions")
     threshold = precisions.threshold_for(table, settings.precision)
     figures = precisions.at_threshold(table, threshold)
     rows = [
@@ -32,21 +33,22 @@ def set_threshold(
 
 def accept_anew(tables: SparkTables, settings: Score) -> None:
     """Rewrite `facts` a file at a time, when only the precision has changed."""
-    standards = set_threshold(tables, tables.small_rows("relation_metrics"), settings)
-    facts: list[DataFile] = []
-    changes: list[DataFile] = []
-    replaced = []
-    for file in tables.changes.files("facts"):
-        old = tables.lake.parquet("facts", file).read()
-        new = standards.decided(old)
-        if len(changed := _changes(old, new, tables)):
-            replaced.append(file)
-            facts += tables.write_arrow("facts", new)
-            changes += tables.write_arrow("fact_changes", changed)
-    tables.changes.change("facts", facts, replaced)
-    tables.changes.change("fact_changes", changes)
-    if changes:
-        tables.run.counts["changes"] = {"changed": sum(file.rows for file in changes)}
+    standards = set_threshold(tables, all_rows(tables.lake, "relation_metrics"), settings)
+    files, schema = tables.lake.files("facts"), arrow_schema("facts")
+    changes = [arrow_schema("fact_changes").empty_table()]
+
+    def decided() -> Iterator[pa.RecordBatch]:
+        for file in files:
+            old = tables.lake.parquet("facts", file).read()
+            new = standards.decided(old)
+            changed = _changes(old, new, tables).select(changes[0].column_names)
+            changes.append(changed.cast(changes[0].schema))
+            yield from new.select(schema.names).cast(schema).to_batches()
+
+    tables.write_arrow("facts", pa.RecordBatchReader.from_batches(schema, decided()), "overwrite")
+    if len(changed := pa.concat_tables(changes)):
+        tables.write_arrow("fact_changes", changed, "append")
+        tables.run.counts["changes"] = {"changed": len(changed)}
 
 
 def _changes(old: pa.Table, new: pa.Table, tables: SparkTables) -> pa.Table:

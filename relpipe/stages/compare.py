@@ -9,12 +9,13 @@ from relpipe.config import Config
 from relpipe.curation.protection import require_replaceable
 from relpipe.errors import UserError
 from relpipe.evaluation.disagreements import disagreements
+from relpipe.evaluation.figures import Evaluation
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.metrics.intervals import interval
 from relpipe.progress import SILENT, Progress
 from relpipe.report.curves import draw_curves
-from relpipe.stages.evaluate import answers, describe_split, evaluations
+from relpipe.stages.evaluate import outcomes
 
 
 def compare(
@@ -35,22 +36,21 @@ def compare(
         raise UserError(
             "compare needs two models; train another, as with `relpipe train model.name=pcnn-att`"
         )
-    if config.kind == "sentences":
-        progress.step("Evaluating")
-        answered = answers(config, split, names)
-        figures = [{"name": n} | a.figures() for n, a in zip(names, answered, strict=True)]
-        return {"split": answered[0].split, "models": figures}
-    evaluated = dict(zip(names, evaluations(config, split, names), strict=True))
     progress.step("Evaluating")
-    rows: list[dict[str, Any]] = []
-    for name, evaluation in evaluated.items():
-        rows.append({"name": name} | evaluation.headline())
+    evaluated, rows = dict(zip(names, outcomes(config, split, names), strict=True)), []
+    for name, outcome in evaluated.items():
+        rows.append({"name": name} | outcome.headline())
         progress.advance(len(rows), len(names))
+    figures = evaluated[names[0]].data() | {"models": rows}
+    if rankings := {n: each for n, each in evaluated.items() if isinstance(each, Evaluation)}:
+        figures |= _contrast(rankings, picture or lake.reports / "compare.png", n_disagreements)
+    return figures
 
-    first, second = evaluated[names[0]], evaluated[names[1]]
-    picture = picture or lake.reports / "compare.png"
-    by_auc = sorted(rows, key=lambda row: -row["auc"])
-    rankings = {row["name"]: evaluated[row["name"]].ranking for row in by_auc}
+
+def _contrast(evaluated: dict[str, Evaluation], picture: Path, limit: int) -> dict[str, Any]:
+    first, second, *_ = evaluated.values()
+    by_auc = sorted(evaluated, key=lambda name: -evaluated[name].quality())
+    rankings = {name: evaluated[name].ranking for name in by_auc}
     draw_curves(rankings, f"Held-out facts of the {first.held_out.split} split", picture)
     gaps = [
         {
@@ -58,12 +58,10 @@ def compare(
             "minus": b,
             "interval": interval(evaluated[a].resampled_aucs - evaluated[b].resampled_aucs),
         }
-        for a, b in combinations(names, 2)
+        for a, b in combinations(evaluated, 2)
     ]
-    return describe_split(first.held_out) | {
-        "models": rows,
+    return {
         "auc_differences": gaps,
         "picture": str(picture),
-        "disagreements": disagreements(first, second, n_disagreements)
-        + disagreements(second, first, n_disagreements),
+        "disagreements": disagreements(first, second, limit) + disagreements(second, first, limit),
     }

@@ -8,7 +8,7 @@ import numpy as np
 
 from relpipe.config import Config
 from relpipe.errors import UserError
-from relpipe.evaluation.explanation import explain_bags, explain_sentences, sentence_case
+from relpipe.evaluation.explanation import sentence_case
 from relpipe.formats.semeval import untagged
 from relpipe.lake import registry
 from relpipe.lake.history import epochs_of
@@ -16,7 +16,7 @@ from relpipe.lake.tables import Lake
 from relpipe.models.featuriser import MarkedText
 from relpipe.progress import SILENT, Progress
 from relpipe.report import explanations, pictures
-from relpipe.stages.evaluate import answers, evaluations
+from relpipe.stages.evaluate import outcomes
 
 
 def explain(
@@ -30,12 +30,8 @@ def explain(
     """`sentences`, with <e1> and <e2> tags, take the place of the attention picture's own."""
     own = [_marked(sentence) for sentence in sentences]
     progress.step("Explaining")
-    if config.kind == "sentences":
-        (answered,) = answers(config, split, [model])
-        explained, found = answered.model, explain_sentences(answered)
-    else:
-        (evaluation,) = evaluations(config, split, [model])
-        explained, found = evaluation.model, explain_bags(evaluation)
+    (outcome,) = outcomes(config, split, [model])
+    explained, found = outcome.model, outcome.explanation()
 
     lake, model_id = Lake.open(config.lake), explained.card.model_id
     cases = [sentence_case(explained, text) for text in own] or found.attention

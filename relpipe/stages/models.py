@@ -1,10 +1,9 @@
 """Models: listing them, and choosing the one that `score` uses."""
 
-import json
 from typing import Any
 
 from relpipe.config import Config
-from relpipe.lake import history, registry
+from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.metrics import headline
 
@@ -12,9 +11,9 @@ from relpipe.metrics import headline
 def list_models(config: Config) -> list[dict[str, Any]]:
     """Newest first. Each was validated on the split as it was then."""
     lake, rows = Lake.open(config.lake), []
-    scored = history.last_scoring(lake)
+    scored = lake.state.scoring
     for model_id in reversed(registry.model_ids(lake)):
-        card = json.loads(lake.store.read(f"models/{model_id}/{registry.CARD_FILE}") or "")
+        card = registry.card(lake, model_id)
         figure, value = headline(card["validation"])
         rows.append(
             {

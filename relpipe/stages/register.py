@@ -12,10 +12,7 @@ from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 
 _CATALOG = {
-    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.catalogImplementation": "hive",  # as in spark-sql
-    "spark.databricks.delta.snapshotPartitions": "1",
 }
 _MENTIONS = """CREATE OR REPLACE VIEW {database}.mentions AS
 SELECT corpus, doc_id, sentence_id, entity_id,
@@ -43,8 +40,7 @@ def register(config: Config, database: str = "relpipe", progress: Progress = SIL
     """In your active session, which must have Delta, or else in the metastore that Spark finds."""
     script, lake = statements(config, database), Lake.open(config.lake)
     settings = config.spark.model_copy(update={"conf": _CATALOG | config.spark.conf})
-    libraries = [jars.DELTA, *jars.needed_for(lake.root)]
-    with spark_session(settings, progress, libraries) as spark:
+    with spark_session(settings, progress, jars.needed_for(lake.root)) as spark:
         progress.step("Registering the tables")
         for statement in script[:-1]:
             spark.sql(statement)

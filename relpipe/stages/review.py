@@ -46,15 +46,16 @@ def import_review(config: Config, paths: Sequence[str], progress: Progress = SIL
     """Store the verdicts, and carry them through to `facts` and `examples` at once."""
     verdicts, lake = read_verdicts(paths), Lake.upgraded(config.lake)
     # Imported here, so that an export or a slip in the file does not wait for Spark and torch.
+    from relpipe.labelled.kind import stored_kind
+    from relpipe.lake.spark_tables import writing
+    from relpipe.scoring.refreshing import refresh
     from relpipe.scoring.reviews import add_reviews, count_moved
-    from relpipe.stages.refreshing import refresh
-    from relpipe.stages.writing import writing
 
     with writing(lake, "review", config, progress) as tables:
-        with tables.step("Storing the verdicts"):
+        with tables.timed("Storing the verdicts"):
             add_reviews(tables, verdicts, config)
         before = tables.read("facts")
-        refresh(tables, config)
+        refresh(tables, stored_kind(tables, config))
         tables.run.counts["moved"] = count_moved(before, tables.read("facts"))
         tables.run.counts["audit"] = audit_of(verdicts)
     return tables.run

@@ -7,6 +7,7 @@ from relpipe.config import Config
 from relpipe.lake import history, registry
 from relpipe.lake.runs import unfinished
 from relpipe.lake.schemas import TABLES
+from relpipe.lake.state import Step
 from relpipe.lake.tables import Lake
 
 _SHOWN = ("run_id", "stage", "status", "started_at", "seconds", "error", "model_id", "counts")
@@ -30,6 +31,7 @@ def status(config: Config, n_runs: int = 10) -> dict[str, Any]:
             for row in runs[:n_runs]
         ],
         "rows": {t: sum(file.rows for file in lake.files(t)) for t in TABLES if lake.has(t)},
+        "orphaned_verdicts": lake.state.steps.get("verdicts", Step()).counts or None,
         "drops": list(_drops(history.latest_counts(lake))),
     }
 

@@ -53,7 +53,7 @@ def corpus_vectors(
 
 def _texts(examples: Examples) -> Iterator[list[str]]:
     lake = examples.lake
-    corpus = examples.notes()["corpus"]
+    corpus = examples.source.corpus
     if corpus == DATASET_CORPUS:  # A benchmark's held-out text stays unread.
         yield from (list(marked_text(batch).texts) for batch in examples.batches("train"))
         return

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from relpipe.errors import UserError
+from relpipe.lake.schemas import SPANS
+from relpipe.lake.state import ExampleSource
 from relpipe.lake.tables import Lake
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import Featuriser, MarkedText
 from relpipe.ragged import offsets_of
-
-_SPANS = ("head_start", "head_end", "tail_start", "tail_end")
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,14 @@ class Examples:
         for file in sorted((file for file in files if file.metadata.num_rows), key=_first_key):
             yield from file.iter_batches(size, columns=columns, use_threads=False)
 
-    def notes(self) -> dict[str, str]:
-        return self.lake.notes("examples", self.version)
+    @property
+    def source(self) -> ExampleSource:
+        if not self.lake.state.examples:
+            raise UserError(f"{self.lake.root} has no bags; run `relpipe build-bags` first")
+        return self.lake.state.examples
 
     def require_kind(self, kind: str) -> None:
-        if self.notes().get("kind", "bags") != kind:
+        if self.source.kind != kind:
             raise UserError(f"{self.lake.root} holds no {kind}; run `relpipe build-bags` first")
 
     def count(self, split: str) -> int:
@@ -57,7 +60,7 @@ class Examples:
 
 def marked_text(batch: pa.RecordBatch) -> MarkedText:
     sentences = batch["sentences"].flatten()
-    spans = np.stack([sentences.field(name).to_numpy() for name in _SPANS], axis=1)
+    spans = np.stack([sentences.field(name).to_numpy() for name in SPANS], axis=1)
     texts = sentences.field("text").to_numpy(zero_copy_only=False).tolist()
     return MarkedText(texts, np.arange(len(texts)), spans)
 

@@ -52,9 +52,8 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
     if n_bags < config.train.workers:
         raise UserError(f"train.workers is {config.train.workers}, but there are {n_bags} bags")
     examples.require_kind(config.kind)
-    notes = examples.notes()
     relations = examples.relations("train")
-    if config.kind == "sentences" and are_directed(relations):
+    if settings.kind == "sentences" and are_directed(relations):
         relations = sorted({*relations, *map(mirrored, relations)})
     torch.manual_seed(config.seed)
     source, pretrained = vector_source(config), None
@@ -75,8 +74,8 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
         preset=config.preset,
         settings=settings.model_copy(update={"word_dim": words.shape[1]}),
         relations=relations,
-        na_label=notes.get("na_label", "NA"),
-        name_index=notes["name_index"],
+        na_label=examples.source.na_label,
+        name_index=examples.lake.state.name_index or "",
         examples_version=examples.version,
         negative_relations=negative_relations(examples),
     )

@@ -69,7 +69,7 @@ def test_another_precision_needs_no_spark_and_gives_the_tables_of_a_full_run(
     quick, full = (shutil.copytree(news, tmp_path / name) for name in ("quick", "full"))
     overrides = [f"score.corpora.news.paths={news}/news.jsonl", "score.precision=0.97"]
     score(config_of(full, *overrides), full=True)
-    monkeypatch.setattr("relpipe.stages.writing.spark_session", None)
+    monkeypatch.setattr("relpipe.lake.spark_tables.spark_session", None)
     run = score(config_of(quick, *overrides))
     assert len(sql(quick, NEW)) < len(sql(news, NEW))
     assert_same_tables(quick, full)

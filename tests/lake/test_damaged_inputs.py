@@ -28,7 +28,7 @@ def test_a_half_written_kb_deletes_nothing(spark, demo):
 
 
 def test_a_dataframe_that_lacks_most_of_its_corpus_deletes_nothing(spark, demo, monkeypatch):
-    monkeypatch.setattr("relpipe.bags.corpus._FEW_DOCUMENTS", 10)
+    monkeypatch.setattr("relpipe.corpus.updating._FEW_DOCUMENTS", 10)
     few = pd.read_json(demo / "corpus.jsonl", lines=True)[:20]
     with pytest.raises(UserError, match="41 of a corpus's 61 documents have gone"):
         Pipeline(demo / "relpipe.yaml").build_bags(corpus=few)

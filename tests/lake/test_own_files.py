@@ -3,15 +3,18 @@
 import json
 import os
 import time
-from datetime import timedelta
+from uuid import uuid4
 
+import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support import relpipe, sql
 
 from relpipe.config import load_config
 from relpipe.curation.files import text_file
 from relpipe.errors import UserError
-from relpipe.lake import upkeep
+from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
 from relpipe.stages.evaluate import evaluate
 from relpipe.stages.export import export
@@ -57,7 +60,13 @@ def test_upkeep_leaves_the_users_files_in_an_existing_lake(spark, demo):
     for file in (*files, abandoned):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("mine")
-    age([*files, abandoned], 100)
+    # Files with the names that Spark gives: the user's, and two that a killed run left.
+    own, *strays = (demo / f"lake/triples/part-00000-{uuid4()}-c000.snappy.parquet" for _ in "abc")
+    pq.write_table(pa.table({"head_id": ["a"], "relation": ["r"], "tail_id": ["b"]}), own)
+    stored = (demo / "lake/triples" / Lake(demo / "lake").files("triples")[0].path).read_bytes()
+    strays[0].write_bytes(stored)
+    strays[1].write_bytes(stored[:100])
+    age([*files, abandoned, own, *strays], 100)
     page = report(config)
 
     assert maintain(config).counts["training_runs_dropped"] == 1
@@ -65,6 +74,12 @@ def test_upkeep_leaves_the_users_files_in_an_existing_lake(spark, demo):
     assert [file.read_text() for file in files] == ["mine"] * len(files)
     assert not page.exists()
     assert not abandoned.exists()
+    assert [file.exists() for file in (own, *strays)] == [True, False, False]
+
+    for table in TABLES:  # Other programs read what is left.
+        read = polars.read_delta(str(demo / "lake" / table))
+        assert (len(read),) == sql(demo, f"SELECT count(*) FROM {table}")[0]
+        assert read.columns == table_schema(table).columns
 
 
 def test_a_file_is_kept_for_the_days_since_it_was_replaced(tmp_path):
@@ -72,7 +87,8 @@ def test_a_file_is_kept_for_the_days_since_it_was_replaced(tmp_path):
     for number in range(2):
         lake.append("runs", {"run_id": str(number)})
     old = [tmp_path / "runs" / file.path for file in lake.files("runs")]
-    upkeep.compact(lake)
+    config = load_config({"lake": lake.root})
+    lake.latest("runs").optimize.compact()
     log = max((tmp_path / "runs/_delta_log").glob("*.json"))
     actions = list(map(json.loads, log.read_text().splitlines()))
     for action in actions:
@@ -82,10 +98,10 @@ def test_a_file_is_kept_for_the_days_since_it_was_replaced(tmp_path):
     lake.table("runs").create_checkpoint()
     age(old, 100)
 
-    assert upkeep.vacuum(lake, timedelta(days=30)) == 0
-    assert upkeep.vacuum(lake, timedelta(days=7)) == 2
+    assert maintain(config, keep_days=30).counts["files_deleted"] == 0
+    assert maintain(config, keep_days=7).counts["files_deleted"] == 2
     assert not any(file.exists() for file in old)
-    assert sum(file.rows for file in lake.files("runs")) == 2
+    assert sum(file.rows for file in lake.files("runs")) == 4
 
 
 @pytest.mark.parametrize(

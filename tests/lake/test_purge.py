@@ -1,12 +1,13 @@
 """A purged document leaves nothing behind, and does not come back."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support import sql
 
 from relpipe.config import load_config
-from relpipe.lake.tables import Lake
+from relpipe.lake.tables import DataFile, Lake
 from relpipe.stages.purge import purge
 from relpipe.stages.score import score
 
@@ -27,13 +28,15 @@ def scored(demo, corpus, *documents):
 
 
 def traces(demo):
-    """The tables that have either name in any file, of whatever version."""
+    """The tables that have either name in any file, of whatever version, or in their logs."""
     lake, found = Lake(demo / "lake"), set()
-    for file in (demo / "lake").rglob("*.parquet"):
+    for file in filter(Path.is_file, (demo / "lake").rglob("*")):
         table, *path = file.relative_to(demo / "lake").parts
-        stored = lake.parquet(table, lake.files("triples")[0]._replace(path="/".join(path)))
-        content = str(stored.read().to_pylist()).lower()
-        if "zubrovia" in content or "lutzgrad" in content:
+        content = file.read_bytes()
+        if file.suffix == ".parquet":
+            stored = lake.parquet(table, DataFile("/".join(path), 0, 0, None))
+            content = str(stored.read().to_pylist()).encode()
+        if b"zubrovia" in content.lower() or b"lutzgrad" in content.lower():
             found.add(table)
     return found
 

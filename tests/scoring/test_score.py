@@ -9,7 +9,7 @@ from support import ROOT, last_counts, of_one_text, relpipe, sql
 
 from relpipe.config import Score, load_config
 from relpipe.lake import registry
-from relpipe.lake.spark_tables import read_files
+from relpipe.lake.spark_tables import read_table
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model
 from relpipe.scoring.executor_model import ExecutorModel
@@ -43,9 +43,7 @@ def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
                     if value > 0:
                         expected[bag["head_id"], relation, bag["tail_id"]] = value
 
-    sentences = read_files(spark, lake, "sentences", lake.files("sentences")).repartition(
-        partitions
-    )
+    sentences = read_table(spark, lake, "sentences").repartition(partitions)
     shipped = ExecutorModel(spark, folder)
     passed = gate_pairs(sentences, shipped).filter(f"gate >= {model.card.gate_threshold}")
     passed = passed.selectExpr("*", "CAST(NULL AS array<string>) AS confirmed")

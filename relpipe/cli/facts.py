@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from relpipe.cli import fact_reports, printing, summaries
-from relpipe.cli.commands import config_of, show
+from relpipe.cli.options import config_of, show
 from relpipe.cli.progress import shown_progress
 from relpipe.errors import UserError
 

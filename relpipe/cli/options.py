@@ -1,4 +1,4 @@
-"""One function per command. Each imports its own stage, as the engines take seconds to load."""
+"""The options that commands share: the config, and `--json`."""
 
 import json
 from argparse import Namespace

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from relpipe.errors import UserError
+from relpipe.evaluation.explanation import CASES, best_trigrams, select_rows, sentence_case
+from relpipe.evaluation.outcome import Case, Explanation
 from relpipe.metrics.classification import official_score
+from relpipe.models.attribution import contributions
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
 from relpipe.training.examples import Examples, marked_text
@@ -45,7 +48,22 @@ class Answers:
         classes = self.model.card.classes
         return [classes[number] for number in self.probabilities.argmax(1)]
 
-    def figures(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
+        return {"split": self.split}
+
+    def n_positive(self) -> int:
+        return sum(label != self.model.card.na_label for label in self.truth)
+
+    def quality(self) -> float:
+        return self.headline()["macro_f1"]
+
+    def details(self, gate_cost: bool) -> dict[str, Any]:
+        return {}
+
+    def answer_lines(self) -> Iterator[str]:
+        return map("{}\t{}".format, self.ids, self.given)
+
+    def headline(self) -> dict[str, Any]:
         card = self.model.card
         about = {"model_id": card.model_id, "preset": card.preset, "sentences": len(self.ids)}
         return about | official_score(self.truth, self.given, card.na_label)
@@ -54,3 +72,24 @@ class Answers:
         scores = self.probabilities.max(1).tolist()
         for row in zip(self.ids, self.given, scores, strict=True):
             yield dict(zip(("id", "relation", "score"), row, strict=True))
+
+    def explanation(self) -> Explanation:
+        model, given, truth = self.model, np.array(self.given), np.array(self.truth)
+        column, score = self.probabilities.argmax(1) - 1, self.probabilities.max(1)
+        by_score = np.argsort(-score, kind="stable")
+        right = by_score[((given == truth) & (column >= 0))[by_score]]
+        one_of_each = right[np.sort(np.unique(given[right], return_index=True)[1])]
+
+        def error(row: int) -> Case:
+            relation = column[row] if column[row] >= 0 else self.probabilities[row, 1:].argmax()
+            (words,) = contributions(model, select_rows(self.text, [row]), np.array([relation]))
+            title = (
+                f"{given[row]}  {score[row]:.2f}, but labelled {truth[row]}  (id {self.ids[row]})"
+            )
+            return Case(title, [("", words)])
+
+        return Explanation(
+            [sentence_case(model, select_rows(self.text, [row])) for row in one_of_each[:CASES]],
+            best_trigrams(model, select_rows(self.text, right), column[right]),
+            [error(row) for row in by_score[(given != truth)[by_score]][:CASES]],
+        )

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from relpipe.cli import status_report, summaries
-from relpipe.cli.commands import config_of, show
+from relpipe.cli.options import config_of, show
 from relpipe.cli.progress import shown_progress
 from relpipe.errors import UserError
 
@@ -38,8 +38,9 @@ def maintain(options: Namespace) -> None:
 
     with shown_progress() as progress:
         counts = maintain(config, options.keep_days, progress).counts
+    print(f"Compaction left {counts['files_merged_away']:,} fewer files.")
     print(
-        "Compaction left {files_merged_away:,} fewer files. Deleted {files_deleted:,} old files "
+        "Deleted {files_deleted:,} old files, {models_deleted:,} old models "
         "and {training_runs_dropped:,} abandoned training runs.".format(**counts)
     )
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from relpipe.cli import metric_tables, summaries
-from relpipe.cli.commands import config_of, show
+from relpipe.cli.options import config_of, show
 from relpipe.cli.progress import shown_progress
 
 
@@ -21,8 +21,7 @@ def evaluate(options: Namespace) -> None:
             progress,
             options.answers,
         )
-    is_bags = config.kind == "bags"
-    show(figures, metric_tables.evaluation if is_bags else metric_tables.classification, options)
+    show(figures, metric_tables.EVALUATION[config.kind], options)
 
 
 def explain(options: Namespace) -> None:
@@ -44,8 +43,7 @@ def compare(options: Namespace) -> None:
         figures = compare(
             config, options.names, options.split, options.picture, options.pairs, progress
         )
-    is_bags = config.kind == "bags"
-    show(figures, metric_tables.comparison if is_bags else metric_tables.classifications, options)
+    show(figures, metric_tables.COMPARISON[config.kind], options)
 
 
 def tune(options: Namespace) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from relpipe.cli import check_report, summaries
-from relpipe.cli.commands import config_of, show
+from relpipe.cli.options import config_of, show
 from relpipe.cli.progress import shown_progress
 from relpipe.errors import UserError
 
@@ -14,7 +14,7 @@ def init(options: Namespace) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("xb") as config:
-            config.write(Path(__file__).parent.with_name("template.yaml").read_bytes())
+            config.write(Path(__file__).with_name("template.yaml").read_bytes())
     except OSError as error:
         raise UserError(f"{file} was not written: {error.strerror}") from None
     print(f"Wrote {file}. Point it at your corpus and KB, then type:")
