@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 from support import DEMO
@@ -5,6 +9,27 @@ from support import DEMO
 from relpipe import Pipeline, UserError
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
+
+
+OWN_SESSION = """
+from pyspark.sql import SparkSession
+from relpipe import Pipeline
+
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+spark.conf.set("spark.sql.shuffle.partitions", 1)
+before = spark.conf.getAll
+Pipeline().build_bags().createOrReplaceTempView("mine")
+assert spark.conf.getAll == before
+assert SparkSession.getActiveSession().sql("SELECT * FROM mine").count() == 746
+"""
+
+
+def test_a_callers_session_needs_no_delta_and_is_left_as_it_was(folder):
+    env = os.environ | {"PYSPARK_PYTHON": sys.executable}
+    done = subprocess.run(
+        [sys.executable, "-c", OWN_SESSION], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
 
 
 def test_dataframes_go_in_and_come_out_of_the_callers_session(spark, demo):

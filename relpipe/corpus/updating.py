@@ -45,8 +45,8 @@ def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config
             counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
             changes = _count_changes(tables.read("documents", name), rows, files, tables.full)
             _store(tables, name, rows, counts, is_linked)
-            stored = tables.read("documents", name), tables.read("sentences", name)
-            step.counts = counts | count_sentences(*stored)
+            stored = tables.read("sentences", name)
+            step.counts = counts | count_sentences(usable(rows), stored)
     tables.run.counts[key] = step.counts | {"changes": changes}
 
 
