@@ -14,9 +14,9 @@ COPY relpipe relpipe
 RUN pip install --no-cache-dir --constraint constraints.txt '.[train,s3]' 'ray[default]' \
     && rm -r relpipe schemas
 
-# With the S3 connector among Spark's own JARs, no job has to fetch it or send it to executors.
+# With Delta and the S3 connector among Spark's own JARs, no job has to fetch them or send them to executors.
 ENV SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark
-RUN python -c "from relpipe.engines import jars; jars.fetch(jars.S3A, jars.Progress())" \
+RUN python -c "from relpipe.engines import jars; [jars.fetch(each, jars.Progress()) for each in (jars.DELTA, jars.S3A)]" \
     && mv /root/.cache/relpipe/jars/*.jar "$SPARK_HOME/jars/"
 
 COPY jobs jobs

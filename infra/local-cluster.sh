@@ -9,7 +9,7 @@
 set -euo pipefail
 
 if [[ -z ${RELPIPE_CLUSTER:-} ]]; then
-  python -c "from relpipe.engines import jars; jars.fetch(jars.S3A, jars.Progress())"
+  python -c "from relpipe.engines import jars; [jars.fetch(each, jars.Progress()) for each in (jars.DELTA, jars.S3A)]"
   RELPIPE_CLUSTER=$(mktemp -d)
   export RELPIPE_CLUSTER
   trap 'rm -rf "$RELPIPE_CLUSTER"' EXIT

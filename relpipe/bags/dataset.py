@@ -1,4 +1,4 @@
-"""From a set that is already aligned to the same tables that a corpus and a KB give."""
+"""Reading a dataset that is already aligned, as rows for the usual tables."""
 
 from functools import reduce
 
@@ -23,7 +23,7 @@ _SPLITS = ("train", "valid", "test")
 def read_dataset(
     tables: SparkTables, dataset: Dataset, config: Config
 ) -> tuple[DataFrame, DataFrame, dict[str, dict[str, int]]]:
-    """All the records, the usable instances with their splits, and the counts."""
+    """Return all the records, the usable instances with their splits, and the counts."""
     given = dataset.splits()
     parts = [
         read_input(
@@ -125,7 +125,7 @@ def pair_splits(instances: DataFrame) -> DataFrame:
 
 
 def _letters() -> Column:
-    """A text, whatever its case and spacing."""
+    """The text in lower case and without spaces."""
     return F.regexp_replace(F.lower("text"), r"\s", "")
 
 

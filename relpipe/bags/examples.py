@@ -1,4 +1,4 @@
-"""Bringing `bags` and `examples` in line with the stored sentences, triples and reviews."""
+"""Updating `bags` and `examples` from the stored sentences, triples and reviews."""
 
 from typing import Any
 

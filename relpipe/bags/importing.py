@@ -1,4 +1,4 @@
-"""Bringing the tables in line with a dataset. If any of its files changed, all are read."""
+"""Updating the tables from a dataset. If any of its files changed, all are read."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F

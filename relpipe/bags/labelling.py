@@ -12,13 +12,13 @@ from relpipe.lake.schemas import PAIR, SPANS
 from relpipe.text.ner import PROVISIONAL
 
 MAX_HELD_OUT_SENTENCES = 1000
-"""Held-out bags are read whole, as scoring sees them, up to this bound on the size of a row."""
+"""Held-out bags keep all their sentences, as in scoring, up to this limit on a row's size."""
 
 
 def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:
-    """One row per ordered pair, with all its KB relations; none is NA."""
+    """One row per ordered pair, with all its KB relations. A pair that has none is NA."""
     labels = triples.groupBy(PAIR).agg(F.array_sort(F.collect_set("relation")).alias("labels"))
-    # The KB's silence on an entity that it lacks is no sign of NA.
+    # A pair is not NA just because the KB lacks one of its entities.
     is_provisional = F.col("head_id").startswith(PROVISIONAL) | F.col("tail_id").startswith(
         PROVISIONAL
     )
@@ -43,7 +43,7 @@ def assign_splits(
 def sample_examples(
     bags: DataFrame, settings: BagSettings, seed: int, reviewed: DataFrame | None = None
 ) -> DataFrame:
-    """Add `n_examples`. NA bags are thinned for training only, and never if they were reviewed."""
+    """Add `n_examples`. Only training samples its NA bags, and it keeps the reviewed ones."""
     is_na, is_train = F.size("labels") == 0, F.col("split") == "train"
     n_na, n_positive = bags.filter(is_train).agg(F.count_if(is_na), F.count_if(~is_na)).collect()[0]
     na_share = settings.na_per_positive * n_positive / max(1, n_na)
@@ -60,7 +60,7 @@ def sample_examples(
 def collect_examples(
     bags: DataFrame, sentences: DataFrame, settings: BagSettings, seed: int
 ) -> DataFrame:
-    """The sampled bags with their sentences, in a seeded order. Text joins in after the caps."""
+    """The sampled bags with their sentences, in a seeded order. Text is joined in last."""
     # Spark sorts by the start of the first column, and compares whole rows only in a tie.
     bag = ["shuffle_key", *PAIR]
     order = Window.partitionBy(bag).orderBy(F.xxhash64("sentence_id", F.lit(seed)))
@@ -70,7 +70,7 @@ def collect_examples(
         .join(bags.filter(F.col("n_examples") > 0), PAIR)
         .withColumn("shuffle_key", F.xxhash64(*PAIR, F.lit(seed + 1)))
         .withColumn("place", F.row_number().over(order))
-        # Spark applies a constant limit before it shuffles, which tames the largest bags.
+        # Spark applies a constant limit before it shuffles, which shrinks the largest bags.
         .filter(F.col("place") <= max(MAX_HELD_OUT_SENTENCES, settings.max_sentences))
         .filter(F.col("place") <= F.col("n_examples"))
         .join(sentences.filter("skipped IS NULL").select("sentence_id", "text"), "sentence_id")

@@ -1,4 +1,4 @@
-"""What the commands say of facts: their precision, a review's effect, and why one is missing."""
+"""Printing the precision of facts, a review's effect, and why a fact is missing."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -36,7 +36,7 @@ def run(options: Namespace) -> None:
     from relpipe.preview import requirements
 
     config = config_of(options)
-    # A slip in a later stage's settings should not wait for the earlier stages to finish.
+    # Report a mistake in a later stage's settings before the earlier stages run.
     with refusal_recorded("build-bags", config):
         requirements.check_training_inputs(config)
         requirements.check_model(config)

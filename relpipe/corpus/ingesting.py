@@ -21,7 +21,7 @@ REPEATS = "repeats the id"
 IF_MEANT = "if that is meant, run again with --full"
 _TASK_BYTES = 32 << 20
 _MOST_LOST = 0.1  # of a KB's or a dataset's records in one run
-_FEW_RECORDS = 20  # Any loss below this may well be meant.
+_FEW_RECORDS = 20  # A smaller loss is probably intended.
 
 
 def read_input(
@@ -44,7 +44,7 @@ def usable(rows: DataFrame) -> DataFrame:
 
 
 def reject(rows: DataFrame, where: Column, reason: Column | str, severity: str = BAD) -> DataFrame:
-    """Turn away the usable records for which `where` holds."""
+    """Reject the usable records for which `where` holds."""
     turned_away = F.col("reason").isNull() & where
     return rows.withColumns(
         {

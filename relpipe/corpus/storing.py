@@ -1,4 +1,4 @@
-"""Changing a corpus's stored sentences, and noting the pairs that `score` must then look at."""
+"""Changing a corpus's stored sentences, and noting which pairs must be scored again."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F

@@ -1,4 +1,4 @@
-"""Bringing a corpus's tables in line with its files. Only changed files are read."""
+"""Updating a corpus's tables from its files. Only changed files are read."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +24,7 @@ from relpipe.formats.records import Document
 from relpipe.lake.spark_tables import SparkTables
 
 _MOST_LOST = 0.5  # of a corpus's documents in one run
-_FEW_DOCUMENTS = 100  # Any loss below this may well be meant.
+_FEW_DOCUMENTS = 100  # A smaller loss is probably intended.
 
 
 def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config) -> None:
@@ -75,7 +75,7 @@ def _current_rows(
     config: Config,
     is_linked: bool,
 ) -> DataFrame:
-    """A row for each record of `files`. Those that are `is_new` come with their sentences."""
+    """Return a row for each record of `files`. Rows with `is_new` also hold their sentences."""
     stored, rejected = tables.read("documents", name), tables.read("rejects", f"corpus.{name}")
     to_read = {file.source for file in changed}
     # Reread files with duplicate ids: the document that held the id may have been deleted.
@@ -129,7 +129,7 @@ def _count_changes(
 
 
 def count_sentences(documents: DataFrame, sentences: DataFrame) -> dict[str, dict[str, int]]:
-    """How many sentences, and passages of several, were used or skipped for each reason."""
+    """Count the sentences, and multi-sentence passages, that were used or skipped, by reason."""
     read = documents.agg(F.sum("n_sentences")).collect()[0][0]
     kind = F.when(F.col("span") == 1, "sentences").otherwise("passages")
     counts: dict[str, dict[str, int]] = {"sentences": {"read": 0, "used": 0}}

@@ -30,7 +30,7 @@ def _is_input(file: Path, config: Config) -> bool:
 
 
 def _may_be_a_review_sheet(file: Path) -> bool:
-    """An export has a column `verdict` too, but also `first_run_id`."""
+    """An export also has a column `verdict`, but unlike a sheet it has `first_run_id`."""
     if file.suffix.lower() not in (".csv", ".tsv"):
         return file.suffix.lower() in _WORKBOOKS
     with file.open("rb") as stream:

@@ -59,7 +59,7 @@ def needed_for(location: str) -> list[Library]:
 def load(
     jvm: Any, libraries: Sequence[Library], own_jars: Sequence[str], progress: Progress
 ) -> list[str]:
-    """Load what the JVM lacks, and give the JARs that executors then need too."""
+    """Load what the JVM lacks, and return the JARs that executors then need too."""
     loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
     # The JVM outlives a session, but a later session's executors start afresh.
     loaded = jvm.java.lang.System.getProperty(_LOADED_PROPERTY, "").split()

@@ -79,7 +79,7 @@ def lasting_session(settings: Spark, libraries: Sequence[jars.Library]) -> Spark
 def with_delta(
     spark: SparkSession, settings: Spark, progress: Progress = SILENT
 ) -> Iterator[SparkSession]:
-    """Delta cannot be added to a running session, so one without it gets a twin for the while."""
+    """Delta cannot be added to a running session, so one without it gets a temporary twin."""
     if _DELTA_EXTENSION in (spark.conf.get("spark.sql.extensions", None) or ""):
         yield spark
         return
@@ -104,7 +104,7 @@ def with_delta(
 
 
 def moved_to(spark: SparkSession, rows: DataFrame) -> DataFrame:
-    """Make a DataFrame of `with_delta`'s twin one of `spark`, so that its views go there."""
+    """Move a DataFrame from `with_delta`'s twin to `spark`, where the caller expects its views."""
     if rows.sparkSession is spark:
         return rows
     jvm: Any = spark._jvm
@@ -156,7 +156,7 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
     }
     # Any user of the machine can read the JVM's arguments, so it gets only what it needs to start.
     launch |= {key: value for key, value in chosen.items() if _AT_LAUNCH.fullmatch(key)}
-    # The launcher's greetings are noise, unless it fails.
+    # The launcher's output matters only if it fails.
     with _captured_stderr() as output:
         try:
             SparkContext._ensure_initialized(conf=SparkConf(False).setAll([*launch.items()]))
@@ -194,7 +194,7 @@ def _local_defaults() -> dict[str, str]:
 
 
 def _s3_defaults() -> dict[str, str]:
-    """S3A does not read the variables that every other client does."""
+    """S3A ignores the usual AWS environment variables, so pass them on."""
     source = "EnvironmentVariable" if "AWS_ACCESS_KEY_ID" in os.environ else "Default"
     endpoint = os.environ.get("AWS_ENDPOINT_URL")
     settings = {

@@ -41,7 +41,7 @@ _JUDGED = pa.schema([*_JUDGED, *(_JUDGED.field(n).with_name(c) for n, c in HEAVI
 
 
 class Extractor:
-    """The current model, loaded once. It scores a text as `score` would a corpus of just that."""
+    """The current model, loaded once. It scores a text as if that were a whole corpus."""
 
     def __init__(self, config: Config) -> None:
         lake = Lake.open(config.lake)
@@ -90,7 +90,7 @@ class Extractor:
         return sorted(self._judged(rows), key=lambda row: -row["score"]) if rows else []
 
     def mentions(self, text: str, title: str | None = None) -> list[Row]:
-        """What the linker found: each one's `words`, `entity_id`, `name` and `sentence`."""
+        """Return each linked mention's `words`, `entity_id`, `name` and `sentence`."""
         return [
             {
                 "words": row["text"][mention["char_start"] : mention["char_end"]],

@@ -1,4 +1,4 @@
-"""What the KB and the reviewers say of facts, held in this process."""
+"""The KB's triples and the reviewers' verdicts, held in memory."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""Symmetric, inverse and single-valued relations, and the one way that a fact is written."""
+"""Finding symmetric, inverse and single-valued relations, and writing each fact one way."""
 
 from collections.abc import Mapping
 
@@ -10,13 +10,13 @@ from relpipe.errors import UserError
 from relpipe.facts.traits import Traits
 from relpipe.lake.schemas import FACT
 
-_ENOUGH = {"symmetric": 20, "single_valued": 50}  # triples, or heads, to infer from
+_ENOUGH = {"symmetric": 20, "single_valued": 50}  # the fewest triples, or heads, to infer from
 _MIRRORED_SHARE = 0.6  # KBs are incomplete, but no one-way relation comes near this.
 _SINGLE_SHARE = 0.98
 
 
 def traits_of(triples: DataFrame, declared: Mapping[str, RelationSettings]) -> Traits:
-    """What the config declares, and for the rest what the KB shows."""
+    """Take the traits that the config declares, and infer the others from the KB."""
     mirrors = triples.select(*FACT[::-1], F.lit(1)).toDF(*FACT, "mirrored")
     by_head = (
         triples.join(mirrors, FACT, "left")
@@ -43,20 +43,20 @@ def traits_of(triples: DataFrame, declared: Mapping[str, RelationSettings]) -> T
 
 
 def canonical(rows: DataFrame, traits: Traits) -> DataFrame:
-    """Turn the rows that `Traits.canonical` would."""
+    """Swap head and tail wherever `Traits.canonical` would."""
     relation = F.col("relation")
     is_backward = relation.isin(traits.symmetric) & (F.col("head_id") > F.col("tail_id"))
     return _turned(rows, traits, is_backward | relation.isin(list(traits.inverses.values())))
 
 
 def both_ways(rows: DataFrame, traits: Traits) -> DataFrame:
-    """The rows, and the mirror image of each that has one."""
+    """Add the reverse of each row whose relation is symmetric or has an inverse."""
     has_mirror = rows.filter(F.col("relation").isin(list(traits.mirrors)))
     return rows.unionByName(_turned(has_mirror, traits, F.lit(True)))
 
 
 def swapped(rows: DataFrame, where: Column) -> dict[str, Column]:
-    """New values for the columns of the head and the tail."""
+    """The head's and the tail's columns, swapped in the rows where `where` holds."""
     return {
         f"{own}_{part}": F.when(where, F.col(f"{other}_{part}")).otherwise(F.col(f"{own}_{part}"))
         for own, other in (("head", "tail"), ("tail", "head"))

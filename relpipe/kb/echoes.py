@@ -1,4 +1,4 @@
-"""Echoes: triples that the KB took from relpipe. Learning from them would only confirm itself."""
+"""Echoes are triples that the KB took from relpipe, so they say nothing of its precision."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F

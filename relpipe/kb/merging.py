@@ -37,7 +37,7 @@ _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a
 
 
 def update_kb(tables: SparkTables, kb: Kb, config: Config) -> None:
-    """Bring `entities`, `triples` and the name index in line with the KB's files."""
+    """Update `entities`, `triples` and the name index from the KB's files."""
     files = stamps([*kb_files(kb, "triples"), *kb_files(kb, "entities")])
     settings = [kb, read_relations(kb), _index_settings(config)]
     step = tables.compare("kb", {"files": files, "settings": settings})
@@ -69,7 +69,7 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config) -> dict[str, Any]:
     store_rejects(tables, "kb", inputs, counts)
     counts["triples"]["to_extract"] = tables.count("triples")
 
-    # Held-out triples must not steer the links that they are evaluated on.
+    # Held-out triples must not influence linking, or they would leak into evaluation.
     is_train = split_of_pair(config.bags.valid_share, config.bags.test_share) == "train"
     is_sampled = draw("tail_id", "head_id", "relation") < _MAX_EDGES / counts["triples"]["used"]
     is_wanted = F.col("relation").isin([each.relation for each in relations]) | F.lit(not relations)
@@ -127,7 +127,7 @@ def rename_relations(triples: DataFrame, names: dict[str, str]) -> DataFrame:
 
 
 def _by_name(relations: list[Relation]) -> list[dict[str, Any]]:
-    """The rows of `relations`. Where several of the KB's share a name, their types add up."""
+    """The rows of `relations`. KB relations that share a name are merged, with all their types."""
     rows = []
     for name, group in groupby(sorted(relations, key=attrgetter("name")), attrgetter("name")):
         *_, heads, tails, phrases = zip(*group, strict=True)

@@ -16,7 +16,7 @@ def unordered_pair() -> list[Column]:
 
 
 def split_of_pair(valid_share: float, test_share: float) -> Column:
-    """The same for a pair and its reverse, whatever the seed and however the corpus grows."""
+    """A pair and its reverse share a split, whatever the seed and however the corpus grows."""
     return split_by(unordered_pair(), valid_share, test_share)
 
 

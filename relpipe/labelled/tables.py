@@ -12,7 +12,7 @@ from relpipe.metrics.directions import BACKWARD, FORWARD
 
 
 def with_ids(instances: DataFrame, *within: str) -> DataFrame:
-    """`id` is the file's own, or else the line. If that is not unique, the place is added."""
+    """Use the record's own id, or else its line. A repeated id gets its file and line added."""
     own = F.coalesce("id", F.col("line").cast("string"))
     place = F.format_string("%s@%s:%d", own, F.substring_index("file", "/", -1), "line")
     is_unique = F.count("*").over(Window.partitionBy(*within, own)) == 1

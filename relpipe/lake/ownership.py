@@ -16,7 +16,7 @@ _WORKING_FOLDERS = {"training": "[0-9a-f]{20}", "tuning": RUN_ID, "": "scratch-[
 
 
 def require_empty(store: Store) -> None:
-    """Hidden files may be there, and the empty tables of a first run that was cut off."""
+    """Allow only hidden files, and the empty tables of a first run that was cut off."""
     for name in store.entries(""):
         is_begun = name in TABLES and store.entries(name) == ["_delta_log"]
         if not (is_begun or name.startswith(".") or name == "lost+found"):
@@ -24,12 +24,12 @@ def require_empty(store: Store) -> None:
 
 
 def run_folders(store: Store, parent: str) -> list[str]:
-    """Those in `parent` that are named after a run."""
+    """The folders in `parent` that are named after a run."""
     return _matching(store, parent, RUN_ID)
 
 
 def working_folders(store: Store) -> list[str]:
-    """Those that hold shards, checkpoints, or the DataFrames given to `Pipeline`."""
+    """The folders that hold shards, checkpoints, or the DataFrames given to `Pipeline`."""
     return [name for place in _WORKING_FOLDERS.items() for name in _matching(store, *place)]
 
 

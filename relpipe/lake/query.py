@@ -11,7 +11,7 @@ from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
 
 _LISTING = {"show", "information_schema"}  # Other queries open only the tables that they name.
-# DataFusion runs one statement, and its others write files. Comments may nest, so none here does.
+# Other statements can write files. Nested comments could hide one, so they are refused too.
 _GAP = r"(?:\s|\(|--[^\n]*\n|/\*(?:(?!/\*|\*/).)*\*/)*+"
 _READING = re.compile(
     rf"{_GAP}(?:(?:explain|analyze|verbose|format\s+\w+)\b{_GAP})*"

@@ -63,7 +63,7 @@ def promote(lake: Lake, model_id: str) -> None:
 
 
 def roll_back(lake: Lake) -> str:
-    """Undo the last promotion, and give the id that is then current."""
+    """Undo the last promotion, and return the id that is then current."""
     before = earlier(lake)
     if not before:
         raise UserError("no model was current before this one; use `relpipe models promote ID`")

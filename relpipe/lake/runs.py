@@ -33,7 +33,7 @@ class Run:
     model_id: str | None = None
 
     def pin(self, table: str) -> int:
-        """The table's version as of now, noted as read."""
+        """Return the table's current version, and record that the run read it."""
         self.versions_read[table] = self.lake.version(table)
         return self.versions_read[table]
 
@@ -47,7 +47,7 @@ class Run:
 
 @contextmanager
 def recorded_run(lake: Lake, stage: str, config: Config, progress: Progress) -> Iterator[Run]:
-    """A run whose row is written when it ends. If it is killed, a later run writes that."""
+    """Start a run, and write its row when it ends. If it is killed, a later run writes the row."""
     record_killed(lake)
     started_at = datetime.now(UTC)
     run = Run(lake, progress, f"{started_at:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", started_at)
@@ -79,7 +79,7 @@ def recorded_run(lake: Lake, stage: str, config: Config, progress: Progress) -> 
 
 @contextmanager
 def refusal_recorded(stage: str, config: Config) -> Iterator[None]:
-    """For the checks before a run: if one fails, `runs` shows it, provided there is a lake."""
+    """Record a failed check as a failed run, if the lake exists."""
     try:
         yield
     except UserError as refusal:
@@ -94,7 +94,7 @@ def unfinished(lake: Lake) -> list[dict[str, Any]]:
     for run_id in lake.store.entries(_RUNNING):
         marker = f"{_RUNNING}/{run_id}"
         status = "running" if locks.is_held(lake.store, marker) else "killed"
-        with suppress(ValueError):  # It is only just beginning, or has just ended.
+        with suppress(ValueError):  # The run has only just begun, or has just ended.
             row = json.loads((lake.store.read(marker) or b"").partition(b"\n")[0])
             started_at = datetime.fromisoformat(row["started_at"])
             found.append(row | {"status": status, "started_at": started_at})

@@ -1,4 +1,4 @@
-"""Bringing `candidates` in line with the stored sentences, by scoring the pairs that changed."""
+"""Updating `candidates` from the stored sentences, by scoring the pairs that changed."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -31,7 +31,7 @@ def update_candidates(tables: SparkTables, model_id: str, config: Config) -> Non
         if touched is not None:
             sentences = tables.keep(keep_pairs(sentences, touched))
         pairs = tables.keep(gate_pairs(sentences, model))
-        # A fact that a reviewer confirmed stays, whatever the model now makes of it.
+        # A fact that a reviewer confirmed stays, whatever its score.
         passed = pairs.join(confirmed_relations(tables, config), PAIR, "left")
         is_through = F.col("gate") >= model.card.gate_threshold
         passed = tables.keep(passed.filter(is_through | passed.confirmed.isNotNull()))

@@ -22,7 +22,7 @@ from relpipe.lake.schemas import FACT, SPANS
 from relpipe.lake.spark_tables import SparkTables, read_parquet, spark_schema
 from relpipe.scoring.executor_model import claim_task_device
 
-_RANDOM_SHARE = 0.2  # of a budget that is too small, so that calibration sees facts of every kind
+_RANDOM_SHARE = 0.2  # of a tight budget is spent at random, so that calibration sees all kinds
 _WORTH_A_TASK = 100  # questions, as each task loads the model
 _ANSWERS = pa.schema([("key", pa.int64()), ("checked", pa.float64()), ("error", pa.string())])
 _ROW = [*FACT, "place"]
@@ -44,7 +44,7 @@ class Reading:
         self, evidence: DataFrame, with_distance: Callable[[DataFrame], DataFrame]
     ) -> DataFrame:
         """Add `checked`. `with_distance` adds each row's `distance` from the threshold."""
-        # The KB and the model both vouch for a fact that it trained on.
+        # A KB fact that the model trained on needs no checking.
         wanted = evidence.filter("is_listed AND NOT (is_known AND seen_in_training)")
         wanted = wanted.filter(F.col("relation").isin(list(self.phrases)))
         first = self._verdicts(wanted.filter("place = 1"), with_distance)
@@ -126,7 +126,7 @@ def _with_questions(rows: DataFrame, checker: str, phrases: Mapping[str, str]) -
 
 
 def _most_telling(unread: DataFrame, n: int) -> DataFrame:
-    """Those nearest the threshold, and some at random. The keys are hashes, in no order."""
+    """Choose the questions nearest the threshold, and a random share. Keys are random hashes."""
     nearest = unread.groupBy("key", "premise", "claim").agg(F.min("distance").alias("distance"))
     drawn = nearest.orderBy("key").limit(int(_RANDOM_SHARE * n))
     rest = nearest.join(drawn, "key", "anti").orderBy("distance", "key")

@@ -14,7 +14,7 @@ _NOISE = 1e-4  # Scores move by less than this when a pair is batched with other
 
 
 def place_sentences(candidates: DataFrame) -> DataFrame:
-    """Add each sentence's `place` by weight among its fact's, over all corpora and less copies.
+    """Number each fact's sentences by weight as `place`, across corpora and without duplicates.
 
     A fact takes its best `score`, so a further corpus never takes it away.
     """
@@ -53,7 +53,7 @@ def count_documents(candidates: DataFrame, sentences: DataFrame, traits: Traits)
 
 
 def name_entities(best: DataFrame) -> DataFrame:
-    """An entity that the KB does not name goes by its words in the fact's first sentence."""
+    """Name an entity that the KB lacks after its mention in the fact's first sentence."""
     for role in ("head", "tail"):
         start, end = F.col(f"{role}_start"), F.col(f"{role}_end")
         words = F.substring("sentence", start + 1, end - start)

@@ -1,4 +1,4 @@
-"""Judging facts in Spark: what the KB and reviewers say of them, and mapping the standards."""
+"""Judging facts in Spark: joining the KB and the reviews, and applying the acceptance rule."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -37,7 +37,7 @@ def verdicts_of(reviews: DataFrame, traits: Traits) -> DataFrame:
 
 
 def with_kb(rows: DataFrame, triples: DataFrame, traits: Traits) -> DataFrame:
-    """Add `in_kb`; `is_known`, which leaves out echoes; and `pair_in_kb`, for any other fact."""
+    """Add `in_kb`, `is_known` (the same without echoes) and `pair_in_kb` (in another relation)."""
     is_known = F.max(F.expr("is_echo IS NOT TRUE")).alias("is_known")
     known = canonical(triples, traits).groupBy(FACT).agg(is_known).withColumn("in_kb", F.lit(True))
     ends = {"one": F.least(*PAIR), "other": F.greatest(*PAIR)}
@@ -59,7 +59,7 @@ def with_heaviest(facts: DataFrame) -> DataFrame:
 
 
 def sample_for_calibration(facts: DataFrame, bags: DataFrame) -> pa.Table:
-    """As `Measurement` takes it: the held-out facts, and others that the checker read."""
+    """Sample the held-out facts, and others that the checker read, for `Measurement`."""
     held_out = bags.filter("split != 'train'").select(PAIR)
     held_out = held_out.union(held_out.select(PAIR[::-1])).distinct()
     rows = facts.join(held_out.withColumn("has_bag", F.lit(True)), PAIR, "left")
@@ -75,7 +75,7 @@ def sample_for_calibration(facts: DataFrame, bags: DataFrame) -> pa.Table:
 
 
 def blank(*names: str) -> dict[str, Column]:
-    """Columns of `facts` that the standards read or fill."""
+    """Null columns of `facts`, for `Standards` to read or fill."""
     return {name: F.lit(None).cast(spark_schema("facts")[name].dataType) for name in names}
 
 
@@ -88,7 +88,7 @@ def mapped(facts: DataFrame, rule: Callable[[pa.Table], pa.Table]) -> DataFrame:
 
 
 def bands_of_new(facts: DataFrame, min_support: float) -> pa.Table:
-    """As `Measurement.precisions` takes them."""
+    """Count new facts by relation and band of probability, for `Measurement.precisions`."""
     band = F.least(F.floor(F.col("probability") * BANDS), F.lit(BANDS - 1)).alias("band")
     new = facts.filter(~facts.in_kb & facts.verdict.isNull() & (facts.support >= min_support))
     figures = F.count("*").alias("facts"), F.avg("log_odds").alias("log_odds")
@@ -105,7 +105,7 @@ def mark_conflicts(facts: DataFrame, known: DataFrame, traits: Traits) -> DataFr
 
 
 def with_rivals(facts: DataFrame, traits: Traits, min_support: float) -> DataFrame:
-    """Add `rival`. A verdict makes a rival certain, or none."""
+    """Add `rival`, the best competing tail's probability. A verdict makes that 1 or null."""
     if not traits.single_valued:
         return facts.withColumns(blank("rival"))
     unreviewed = F.when(facts.support >= min_support, facts.probability)
@@ -119,6 +119,6 @@ def with_rivals(facts: DataFrame, traits: Traits, min_support: float) -> DataFra
 
 
 def _claims(facts: DataFrame, traits: Traits) -> DataFrame:
-    """Each `fact`, written from every side on which its relation has room for one tail."""
+    """Each `fact`, once for every direction in which its relation is single-valued."""
     rows = both_ways(facts.withColumn("fact", F.struct(*FACT)), traits)
     return rows.filter(F.col("relation").isin(traits.single_valued))

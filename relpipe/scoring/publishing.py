@@ -1,4 +1,4 @@
-"""Bringing the tables that analysts read in line with `candidates`, the KB and the reviews."""
+"""Updating the tables that analysts read from `candidates`, the KB and the reviews."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -47,7 +47,7 @@ def update_facts(tables: SparkTables, model_id: str, config: Config) -> None:
 
 
 class _Judge:
-    """What one run knows of the relations, and its two steps from candidates to facts."""
+    """The two steps from candidates to facts, and the relations' traits that both need."""
 
     def __init__(self, tables: SparkTables, model_id: str, config: Config) -> None:
         self.tables, self.config, self.settings = tables, config, config.score
@@ -61,7 +61,7 @@ class _Judge:
         self.types: Allowed = {}
 
     def evidence(self) -> DataFrame:
-        """Each finding's best sentences. A row `is_listed` if its fact is to be."""
+        """Return each finding's best sentences. `is_listed` marks those that go into `facts`."""
         tables, traits, settings = self.tables, self.traits, self.settings
         file = tables.lake.store.uri(f"models/{self.card.model_id}/{registry.TRAINED_PAIRS_FILE}")
         trained = read_parquet(tables.spark, [file], "head_id string, tail_id string")
@@ -121,7 +121,7 @@ class _Judge:
         )
 
     def _with_distance(self, unread: DataFrame) -> DataFrame:
-        """From the threshold, by the last run's standards, and as if the KB lacked every fact."""
+        """Add `distance` from the threshold, by the last calibration, as if facts were new."""
         settings = self.settings
         standards = Standards.stored(
             all_rows(self.tables.lake, "relation_metrics"), settings.min_support

@@ -32,7 +32,7 @@ def add_reviews(tables: SparkTables, verdicts: Sequence[dict[str, Any]], config:
         tables.read("facts").select(*FACT, F.current_timestamp().alias("at"), "score").union(past)
     )
     scores = canonical(scores, traits).groupBy(FACT).agg(F.max_by("score", "at").alias("score"))
-    # What was expected of a fact is fixed at its first review, as training then learns the verdict.
+    # Keep the odds from the first review, because later models have trained on the verdict.
     listed = tables.read("facts").filter("NOT in_kb").select(*FACT, "log_odds")
     expected = (
         listed.join(old, FACT, "anti").union(old.select(*FACT, "log_odds")).dropDuplicates(FACT)

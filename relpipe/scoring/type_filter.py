@@ -13,7 +13,7 @@ from relpipe.lake.schemas import FACT
 
 
 def with_entities(rows: DataFrame, entities: DataFrame) -> DataFrame:
-    """Add each end's name, and its types in lower case: its mention's own, or else its entity's."""
+    """Add both entities' names and lower-case types. A mention's type overrides its entity's."""
     for role in ROLES:
         own = entities.select(entities.entity_id.alias(f"{role}_id"), "name", "types")
         given = F.col(f"{role}_type")
@@ -32,7 +32,7 @@ def types_of(rows: DataFrame, declared: Iterable[Mapping[str, Any]], traits: Tra
 
 
 def fits(allowed: Allowed) -> Column:
-    """As `facts.argument_types.fits` says of one finding."""
+    """The Spark form of `facts.argument_types.fits`."""
     fitting = F.lit(True)
     for role in ROLES:
         listed = {name: types for (name, own), types in allowed.items() if own == role}

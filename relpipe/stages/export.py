@@ -25,7 +25,7 @@ def export(
     only_new: bool = False,
     base: str = DEFAULT_BASE,
 ) -> int:
-    """Gives the number of facts or rows. `neo4j` and `opennre` write a folder."""
+    """Return the number of facts or rows. `neo4j` and `opennre` write a folder."""
     format = format or _BY_SUFFIX.get(path.suffix.lower())
     if format not in (*WRITERS, "opennre"):
         raise UserError(f"{path}: name a --format, or end the name with .csv, .jsonl or .nt")
@@ -36,7 +36,7 @@ def export(
     require_replaceable(config, path, *(path / name for name in _IN_FOLDER.get(format, ())))
     lake = Lake.upgraded(config.lake)
     if format == "opennre":
-        from relpipe.curation.bag_export import to_opennre  # It alone needs the compiled kernels.
+        from relpipe.curation.bag_export import to_opennre  # slow to import
         from relpipe.training.examples import Examples
 
         return to_opennre(Examples(lake, lake.version("examples")), path)

@@ -9,7 +9,7 @@ from relpipe.metrics import headline
 
 
 def list_models(config: Config) -> list[dict[str, Any]]:
-    """Newest first. Each was validated on the split as it was then."""
+    """Newest first. Each figure is from the validation split at the time of that training."""
     lake, rows = Lake.open(config.lake), []
     scored = lake.state.scoring
     for model_id in reversed(registry.model_ids(lake)):
@@ -30,7 +30,7 @@ def list_models(config: Config) -> list[dict[str, Any]]:
 
 
 def promote(config: Config, model: str) -> str:
-    """Make current the model with this id, or the newest of this preset, and give its id."""
+    """Make current the model with this id, or the newest of this preset, and return its id."""
     lake = Lake.open(config.lake)
     model_id = registry.resolve(lake, model)
     registry.promote(lake, model_id)

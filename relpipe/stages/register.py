@@ -37,7 +37,7 @@ def statements(config: Config, database: str = "relpipe") -> list[str]:
 
 
 def register(config: Config, database: str = "relpipe", progress: Progress = SILENT) -> None:
-    """In your active session, which must have Delta, or else in the metastore that Spark finds."""
+    """Register in your active session's catalog, or else in the metastore that Spark finds."""
     script, lake = statements(config, database), Lake.open(config.lake)
     settings = config.spark.model_copy(update={"conf": _CATALOG | config.spark.conf})
     with spark_session(settings, progress, jars.needed_for(lake.root)) as spark:

@@ -23,9 +23,9 @@ def export_review(
     corpus: str | None = None,
     audit: bool = False,
 ) -> int:
-    """Write facts to an .xlsx or .csv file, and give their number.
+    """Write facts to an .xlsx or .csv file, and return their number.
 
-    They are those most worth a look or, for an `audit`, a random sample of the accepted ones.
+    These are the facts most worth reviewing or, for an `audit`, a random sample of accepted facts.
     """
     if file.suffix.lower() not in (".xlsx", ".csv"):
         raise UserError(f"{file}: the name must end with .xlsx or .csv")
@@ -45,7 +45,7 @@ def export_review(
 def import_review(config: Config, paths: Sequence[str], progress: Progress = SILENT) -> Run:
     """Store the verdicts, and carry them through to `facts` and `examples` at once."""
     verdicts, lake = read_verdicts(paths), Lake.upgraded(config.lake)
-    # Imported here, so that an export or a slip in the file does not wait for Spark and torch.
+    # Imported here, so that an export or a mistake in the file does not wait for Spark and torch.
     from relpipe.labelled.kind import stored_kind
     from relpipe.lake.spark_tables import writing
     from relpipe.scoring.refreshing import refresh

@@ -66,7 +66,7 @@ def marked_text(batch: pa.RecordBatch) -> MarkedText:
 
 
 def label_matrix(lists: pa.Array, relations: Sequence[str]) -> np.ndarray:
-    """[lists, relations]. Labels outside `relations` are left out."""
+    """Return booleans of shape [lists, relations]. Labels outside `relations` are left out."""
     labels = np.zeros((len(lists), len(relations) + 1), bool)
     column = pc.index_in(lists.flatten(), pa.array(relations, pa.string()))
     row = pc.list_parent_indices(lists).to_numpy()

@@ -1,4 +1,4 @@
-"""Everything that happens on the driver before the workers start."""
+"""Preparing the untrained model and the shards on the driver, before the workers start."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -94,7 +94,7 @@ def export_plan(
     progress: Progress = SILENT,
     labels: Mapping[Fact, bool] | None = None,
 ) -> Plan:
-    """`labels` say of some facts whether they hold, where the KB is silent."""
+    """`labels` say whether some facts that the KB lacks are true."""
     teaching = Teaching(teacher, model) if teacher else None
 
     def bags_of(split: str) -> Iterator[Bags]:
