@@ -85,7 +85,7 @@ class Pipeline:
         """Return the table as it is now. Later runs do not change the DataFrame."""
         if name not in TABLES:
             raise UserError(f"no table {name}; use {', '.join(TABLES)}")
-        lake, spark = Lake.upgraded(self.config.lake), self._spark()
+        lake, spark = Lake.open(self.config.lake), self._spark()
         with with_delta(spark, self.config.spark) as session:
             return moved_to(spark, read_table(session, lake, name))
 
