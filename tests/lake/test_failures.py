@@ -55,7 +55,7 @@ def test_training_after_maintain_keeps_its_work_when_ray_is_down(demo, monkeypat
     config, lake = load_config(demo / "relpipe.yaml"), Lake(demo / "lake")
     lake.table("sentences").optimize.z_order(["doc_id"])  # Rewrites even a single file.
     maintain(config)
-    monkeypatch.setattr("relpipe.stages.train.ray_session", no_ray)
+    monkeypatch.setattr("relpipe.training.session.ray_session", no_ray)
     with pytest.raises(UserError, match="no Ray cluster"):
         train(config)
     assert len(list(demo.glob("lake/training/*/plan.json"))) == 1
