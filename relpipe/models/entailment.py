@@ -1,18 +1,35 @@
 """A pretrained entailment model, which says whether a sentence states a claim."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
+from torch import Tensor
 
+from relpipe.models.allocator import keep_freed_memory
+from relpipe.models.cores import across_cores
+from relpipe.models.deberta import MAX_TOKENS, Deberta, Tokens, is_deberta_v3
+from relpipe.models.int8 import multiplies_int8
 from relpipe.models.kernels import trains_in_bf16
 
+Encoded = Mapping[str, Tokens]
+
 _TOKENS_AT_ONCE = {"cpu": 1 << 10, "cuda": 1 << 15}
-_MAX_TOKENS = 512
+# Quantisation is fitted to these, so a verdict does not depend on what else is asked.
+_SAMPLE = {
+    "Marie Curie was born on 7 November 1867 in Warsaw, and later studied physics at the "
+    "University of Paris.": "Marie Curie studied at the University of Paris.",
+    "The drug did not cause seizures in any of the 24 patients (p < 0.05), although two reported "
+    "nausea.": "The drug causes seizures.",
+    'He is known for his roles in "Vertigo", "Rope" and "Harvey".': "Harvey was directed by him.",
+    "Lyon is a city in France.": "France contains Lyon.",
+}
 
 
 def entailment_class(config: Any) -> int:
@@ -27,45 +44,74 @@ class Entailment:
     def __init__(self, folder: str, device: torch.device) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        keep_freed_memory()
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder,
             trust_remote_code=False,
             split_special_tokens=True,  # "[SEP]" in a corpus is only text.
         )
-        self._network = transformers.AutoModelForSequenceClassification.from_pretrained(
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        self._yes, is_int8 = (
+            entailment_class(config),
+            multiplies_int8(device) and is_deberta_v3(config),
+        )
+        network = transformers.AutoModelForSequenceClassification.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
-            dtype=torch.bfloat16 if trains_in_bf16(device) else torch.float32,
+            dtype="auto"
+            if is_int8
+            else torch.bfloat16
+            if trains_in_bf16(device)
+            else torch.float32,
         ).to(device)
-        self._device, self._yes = device, entailment_class(self._network.config)
+        self._logits = partial(_from_transformers, network)
+        if is_int8:
+            sample = self._encoded(list(_SAMPLE), list(_SAMPLE.values()))["input_ids"]
+            self._logits = partial(_in_int8, Deberta(network, sample))
 
-    @torch.inference_mode()
     def __call__(self, sentences: Sequence[str], claims: Sequence[str]) -> np.ndarray:
         """The probability that each sentence states its claim."""
         verdicts = np.zeros(len(sentences))
-        if not len(sentences):
-            return verdicts
-        limit = min(self._tokenizer.model_max_length, _MAX_TOKENS)
-        encoded = self._tokenizer(list(sentences), list(claims), truncation=True, max_length=limit)
-        for rows, length in self._batches(encoded["input_ids"]):
-            inputs = {
-                name: torch.tensor([values[row] for row in rows], device=self._device)
-                for name, values in encoded.items()
-            }
-            with _distances_within(self._network, length):
-                logits = self._network(**inputs).logits
-            verdicts[rows] = logits.double().softmax(1)[:, self._yes].cpu().numpy()
+        if len(sentences):
+            for rows, logits in self._logits(self._encoded(sentences, claims)):
+                verdicts[rows] = logits.double().softmax(1)[:, self._yes].cpu().numpy()
         return verdicts
 
-    def _batches(self, tokens: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], int]]:
-        """Rows of one length, so that nothing is padded."""
-        by_length = defaultdict(list)
-        for row, each in enumerate(tokens):
-            by_length[len(each)].append(row)
-        for length, rows in by_length.items():
-            size = max(1, _TOKENS_AT_ONCE[self._device.type] // length)
-            yield from ((rows[at : at + size], length) for at in range(0, len(rows), size))
+    def _encoded(self, sentences: Sequence[str], claims: Sequence[str]) -> Encoded:
+        limit = min(self._tokenizer.model_max_length, MAX_TOKENS)
+        return self._tokenizer(list(sentences), list(claims), truncation=True, max_length=limit)
+
+
+def _in_int8(network: Deberta, encoded: Encoded) -> Iterator[tuple[list[int], Tensor]]:
+    """Each batch's rows and their logits."""
+    tokens, batches = encoded["input_ids"], defaultdict(list)
+    order = sorted(range(len(tokens)), key=lambda row: len(tokens[row]))
+    for row, end in zip(order, accumulate(len(tokens[row]) for row in order), strict=True):
+        batches[end // _TOKENS_AT_ONCE["cpu"]].append(row)
+
+    def read(rows: list[int]) -> tuple[list[int], Tensor]:
+        return rows, network([tokens[row] for row in rows])
+
+    # A single batch is quicker with every core on each product.
+    return (across_cores if len(batches) > 1 else map)(read, batches.values())
+
+
+def _from_transformers(network: Any, encoded: Encoded) -> Iterator[tuple[list[int], Tensor]]:
+    """Each batch's rows and their logits. A batch has one length, so that nothing is padded."""
+    by_length = defaultdict(list)
+    for row, each in enumerate(encoded["input_ids"]):
+        by_length[len(each)].append(row)
+    for length, alike in by_length.items():
+        size = max(1, _TOKENS_AT_ONCE[network.device.type] // length)
+        for rows in (alike[at : at + size] for at in range(0, len(alike), size)):
+            inputs = {
+                name: torch.tensor([values[row] for row in rows], device=network.device)
+                for name, values in encoded.items()
+            }
+            with torch.inference_mode(), _distances_within(network, length):
+                logits = network(**inputs).logits
+            yield rows, logits
 
 
 @contextmanager

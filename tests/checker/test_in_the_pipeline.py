@@ -9,6 +9,7 @@ import pytest
 import torch
 import transformers
 from chat_server import chat_server
+from scipy.special import logit
 from support import assert_same_tables, of_one_text, relpipe, sql, tiny_encoder
 
 from relpipe.checker import keeping
@@ -17,6 +18,7 @@ from relpipe.errors import UserError
 from relpipe.facts.extractor import Extractor
 from relpipe.lake.store import Store
 from relpipe.models.entailment import Entailment
+from relpipe.models.int8 import multiplies_int8
 from relpipe.progress import SILENT
 from relpipe.stages.score import score
 from relpipe.stages.train import train
@@ -104,7 +106,13 @@ def default_files(tmp_path_factory):
     return folder
 
 
-def test_the_default_checker_gives_the_verdicts_of_plain_transformers(default_files, monkeypatch):
+@pytest.mark.parametrize("is_int8", [False, True])
+def test_the_default_checker_gives_the_verdicts_of_plain_transformers(
+    default_files, monkeypatch, is_int8
+):
+    if is_int8 and not multiplies_int8(torch.device("cpu")):
+        pytest.skip("needs a CPU with VNNI")
+    monkeypatch.setattr("relpipe.models.entailment.multiplies_int8", lambda device: is_int8)
     monkeypatch.setattr("relpipe.models.entailment.trains_in_bf16", lambda device: False)
     sentences = [
         "Lima is the capital of Peru.",
@@ -122,7 +130,7 @@ def test_the_default_checker_gives_the_verdicts_of_plain_transformers(default_fi
         {r["label"]: r["score"] for r in rows}["entailment"] for rows in plain(pairs, top_k=None)
     ]
     verdicts = Entailment(str(default_files), torch.device("cpu"))(sentences, claims)
-    assert verdicts.tolist() == pytest.approx(expected, rel=1e-3)
+    assert logit(verdicts) == pytest.approx(logit(expected), abs=0.4 if is_int8 else 1e-3)
     assert verdicts[0] > 0.9 > 0.1 > verdicts[1]
 
 
