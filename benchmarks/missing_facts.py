@@ -1,7 +1,7 @@
 """How many of the facts that a KB lacks relpipe accepts, and how many of those are right.
 
 Each task is run once, in its own folder. Where no complete labels exist, a random sample is written
-there; label it, and run this again. CPU time is the whole machine's, so keep that otherwise idle.
+there; label it, and run this again.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -29,6 +30,7 @@ from relpipe.metrics.intervals import share_interval
 from relpipe.stages.score import score
 
 _SAMPLE = 200
+_POLL_SECONDS = 0.25
 _PAIRS = """
 SELECT DISTINCT mentions[pair['head'] + 1]['entity_id'], mentions[pair['tail'] + 1]['entity_id']
 FROM (SELECT mentions, unnest(pairs) AS pair FROM sentences WHERE skipped IS NULL AND corpus = '{}')
@@ -44,12 +46,27 @@ SELECT * FROM facts f WHERE accepted AND NOT in_kb AND EXISTS (SELECT 1 FROM can
 def timed_run(folder: Path, precision: float) -> dict[str, float]:
     file = folder / "seconds.json"
     if not file.exists():
-        began, busy = time.perf_counter(), sum(psutil.cpu_times()[:3])
+        began = time.perf_counter()
         command = [sys.executable, "-m", "relpipe", "run", f"score.precision={precision}"]
-        subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-        seconds = {"wall": time.perf_counter() - began, "cpu": sum(psutil.cpu_times()[:3]) - busy}
-        file.write_text(json.dumps(seconds))
+        cpu = cpu_seconds_of(command, folder)
+        file.write_text(json.dumps({"wall": time.perf_counter() - began, "cpu": cpu}))
     return json.loads(file.read_text())
+
+
+def cpu_seconds_of(command: list[str], folder: Path) -> float:
+    """Of all its processes. They are polled, as nothing waits for Spark's and Ray's workers."""
+    run = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
+    root = psutil.Process(run.pid)
+    used = {root: 0.0}
+    while run.poll() is None:
+        for process in {*used, *root.children(recursive=True)}:
+            with suppress(psutil.Error):
+                if process.is_running():
+                    used[process] = sum(process.cpu_times()[:2])
+        time.sleep(_POLL_SECONDS)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, command)
+    return sum(used.values())
 
 
 def measured(task: Task, folder: Path, precision: float, phrases: dict[str, str]) -> dict:
@@ -109,7 +126,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=[*TASKS, "checker-alone"], default=[*TASKS, "checker-alone"]
     )
-    parser.add_argument("--salt", default="report", help="chooses what is hidden; tune on `dev`")
+    parser.add_argument("--salt", default="measure", help="chooses what is hidden; tune on `dev`")
     options = parser.parse_args()
     data, rows = options.data.absolute(), []
     # Labellers read these, and not the phrases that relpipe found.
