@@ -19,10 +19,10 @@ from relpipe.facts.posterior import Term, Weights, fit
 # Each weight's mean and spread, from labelled samples of Wikipedia and PubMed.
 _UNREAD = {"intercept": (-1.25, 0.15), "slope": (0.25, 0.05), "support": (0.5, 0.05)}
 _READ = {
-    "intercept": (-1.05, 0.1),
-    "slope": (0.4, 0.05),
+    "intercept": (-0.75, 0.1),
+    "slope": (0.6, 0.05),
     "support": (0.25, 0.05),
-    "verdict": (1.2, 0.04),
+    "verdict": (0.9, 0.04),
 }
 _OWN_SPREADS = {"intercept": 0.3, "verdict": 0.2}  # of one relation's from those of all
 # A verdict's log-odds, and the evidence that it is worth. A checker gives 0.9 to much that a
