@@ -19,13 +19,15 @@ from relpipe.facts.precisions import threshold_for
 from relpipe.models.model import Card
 
 Facts: TypeAlias = pa.Table
-"""With `pair_in_kb` and the `HEAVIEST` columns too, for `Standards.rated`."""
+"""With `pair_in_kb`, `role_fit` and the `HEAVIEST` columns too, for `Standards.rated`."""
 
 HEAVIEST = {name: f"heaviest_{name}" for name in ("support", "relation", "checked")}
 """Of the listed facts with this head, tail and first sentence, the greatest in this order."""
 
 # Taken from the log-odds of a fact that the KB contradicts, and of one that is outweighed.
 _CONFLICT, _OUTWEIGHED = 1.5, 2.0
+# The most that `role_fit` moves the log-odds, since a KB may know nothing of an entity.
+_MAX_ROLE_FIT = 1.5
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Standards:
         )
         odds = log_odds(signs, self.curves)
         odds -= _CONFLICT * is_contradicted + _OUTWEIGHED * is_outweighed
+        fit = facts["role_fit"].fill_null(1).to_numpy()
+        odds += np.log(fit).clip(-_MAX_ROLE_FIT, _MAX_ROLE_FIT)
         probability = self.correction.probability(signs.relation, odds)
         return _with(
             facts,

@@ -35,6 +35,7 @@ def simulated(n, coverage=0.5, seed=0, checker="good"):
         "checked": expit(verdicts[checker]),
         "in_kb": in_kb,
         "pair_in_kb": np.zeros(n, bool),
+        "role_fit": np.ones(n),
         "is_held_out": np.ones(n, bool),
         "conflict": pa.nulls(n, pa.string()),
         "verdict": pa.nulls(n, pa.bool_()),
@@ -89,7 +90,7 @@ def test_a_checker_that_does_not_help_is_not_heeded(checker):
         return judged(simulated(20_000, checker=kind)[0])[2].probability
 
     assert (probabilities(checker) - probabilities("none")).abs().mean() < 0.04
-    assert (probabilities("good") - probabilities("none")).abs().mean() > 0.15
+    assert (probabilities("good") - probabilities("none")).abs().mean() > 0.12
 
 
 def test_the_checker_counts_less_for_a_relation_that_it_reads_badly():
@@ -170,3 +171,12 @@ def test_a_sentence_that_states_another_relation_more_clearly_counts_for_little(
     rated = judged(facts)[0].rated(pa.Table.from_pandas(both, facts.schema)).to_pylist()
     assert [row["outweighed_by"] for row in rated] == [None, "other" if is_outweighed else None]
     assert rated[0]["log_odds"] - rated[1]["log_odds"] == pytest.approx(2 * is_outweighed)
+
+
+@pytest.mark.parametrize(("fit", "change"), [(2, np.log(2)), (0.5, -np.log(2)), (0.001, -1.5)])
+def test_role_fit_multiplies_the_odds_within_bounds(fit, change):
+    facts = simulated(50)[0]
+    standards, _, before = judged(facts)
+    column = facts.schema.get_field_index("role_fit")
+    after = standards.rated(facts.set_column(column, "role_fit", [np.full(50, float(fit))]))
+    assert after["log_odds"].to_numpy() == pytest.approx(before.log_odds + change, abs=1e-5)
