@@ -15,12 +15,13 @@ from relpipe.facts import reading
 from relpipe.facts.argument_types import fits, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.knowledge import Knowledge
+from relpipe.facts.roles import Roles
 from relpipe.facts.standards import HEAVIEST, Standards
 from relpipe.facts.traits import Fact, Traits
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
 from relpipe.lake import history, registry
-from relpipe.lake.query import all_rows
+from relpipe.lake.query import all_rows, query
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
 from relpipe.models.featuriser import MarkedText
@@ -29,12 +30,13 @@ from relpipe.text.align import align, marked_pairs
 from relpipe.text.name_index import open_index
 
 Row = dict[str, Any]
+_TRAINED_FACTS = "SELECT head_id, relation, tail_id FROM facts WHERE seen_in_training"
 _JUDGED = pa.schema(
     [(name, pa.string()) for name in ("relation", "conflict", "outweighed_by")]
     + [(name, pa.bool_()) for name in ("in_kb", "pair_in_kb", "verdict", "accepted")]
     + [
         (name, pa.float64())
-        for name in ("score", "support", "checked", "log_odds", "probability", "rival")
+        for name in ("score", "support", "checked", "log_odds", "probability", "rival", "role_fit")
     ]
 )
 _JUDGED = pa.schema([*_JUDGED, *(_JUDGED.field(n).with_name(c) for n, c in HEAVIEST.items())])
@@ -63,6 +65,7 @@ class Extractor:
         )  # Calibration belongs to one model.
         stored = Standards.stored(metrics if is_measured else [], config.score.min_support)
         self.standards = stored or Standards.usual(card, relations, config.score)
+        self._roles = Roles(query(lake, _TRAINED_FACTS).rows if stored else (), self.kb.known)
         self._checker = Checker.of(config, card.checker, lake.store)
         known = card.phrases | given_phrases(config, all_rows(lake, "relations"))
         self._phrases = phrases_for(relations, known) if self._checker else {}
@@ -132,6 +135,7 @@ class Extractor:
                 "model_id": self.model.card.model_id,
                 "support": best.weight,
                 "checked": checked,
+                "role_fit": self._roles.fit(fact),
                 "sentence": best.sentence,
             }
         )

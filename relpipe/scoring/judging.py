@@ -19,7 +19,7 @@ from relpipe.lake.spark_tables import SparkTables, spark_schema
 _MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are more facts.
 RATED = ("outweighed_by", "log_odds", "probability")
 _SLOT = ["head_id", "relation"]
-_SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", *HEAVIEST.values())
+_SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", "role_fit", *HEAVIEST.values())
 
 
 def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:

@@ -18,6 +18,7 @@ from relpipe.models.model import Card
 from relpipe.scoring import facts as steps
 from relpipe.scoring import judging, type_filter
 from relpipe.scoring.checking import Reading
+from relpipe.scoring.roles import with_role_fit
 from relpipe.scoring.thresholds import accept_anew, set_threshold
 
 _INPUTS = ("candidates", "sentences", "entities", "triples", "relations", "bags", "reviews")
@@ -87,7 +88,7 @@ class _Judge:
     def facts(self, evidence: DataFrame) -> DataFrame:
         tables, traits, settings = self.tables, self.traits, self.settings
         facts = evidence.filter("rank = 1").withColumnRenamed("weight", "support")
-        facts = judging.with_heaviest(facts)
+        facts = tables.keep(with_role_fit(judging.with_heaviest(facts)))
         measured = self._measured(facts)
         facts = steps.name_entities(facts.filter("is_listed"))
         documents = steps.count_documents(
@@ -131,7 +132,7 @@ class _Judge:
             standards = Standards.usual(self.card, self.relations, settings)
         unread = unread.withColumns({"support": unread.weight, "in_kb": F.lit(False)})
         unread = unread.withColumns(judging.blank("checked", "conflict", *judging.RATED))
-        unread = judging.with_heaviest(unread)
+        unread = judging.with_heaviest(unread).withColumn("role_fit", F.lit(1.0))
         distance = F.abs(F.col("probability") - standards.threshold)
         return judging.mapped(unread, standards.rated).withColumn("distance", distance)
 
