@@ -1,18 +1,17 @@
-"""Word vectors learnt from the training corpus, with gensim's word2vec."""
+"""Word vectors learnt from the training corpus with word2vec."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from relpipe.config import DATASET_CORPUS
 from relpipe.text.tokens import tokenise
 from relpipe.training.examples import Examples, marked_text
+from relpipe.training.word2vec import word2vec
 
-_MAX_TOKENS = 30_000_000  # Passes are added until about this many have been read.
+_MAX_TOKENS = 30_000_000  # Passes are added until about twice this many have been read.
 _MAX_SENTENCES = 1_500_000
 _MAX_PASSES = 10
 
@@ -21,34 +20,29 @@ def corpus_vectors(
     examples: Examples, dim: int, seed: int, max_words: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Word keys and their vectors."""
-    from gensim.models import Word2Vec
+    keys, words, sentences = _tokens(examples)
+    counts = np.bincount(words)
+    commonest = np.argsort(-counts, kind="stable")[:max_words]
+    commonest = commonest[counts[commonest] >= min(3, 1 + len(words) // 1000)]
+    passes = int(np.clip(2 * _MAX_TOKENS // len(words), 1, _MAX_PASSES))
+    ranks = np.full(len(keys), -1, np.int32)
+    ranks[commonest] = np.arange(len(commonest))
+    is_kept = ranks[words] >= 0
+    return keys[commonest], word2vec(ranks[words[is_kept]], sentences[is_kept], dim, passes, seed)
 
-    with TemporaryDirectory(prefix="relpipe-") as scratch:
-        file, n_tokens = Path(scratch, "keys.txt"), 0
-        with file.open("w") as lines:
-            for texts in _texts(examples):
-                tokens = tokenise(texts)
-                keys = pa.LargeListArray.from_arrays(
-                    tokens.offsets, pa.array(tokens.folded).cast(pa.string())
-                )
-                lines.write(
-                    "\n".join(pc.binary_join(keys.cast(pa.list_(pa.string())), " ").to_pylist())
-                    + "\n"
-                )
-                n_tokens += len(tokens.folded)
-                if n_tokens >= _MAX_TOKENS:
-                    break
-        learnt = Word2Vec(
-            corpus_file=str(file),
-            vector_size=dim,
-            window=3,
-            min_count=min(3, 1 + n_tokens // 1000),
-            max_final_vocab=max_words,
-            epochs=int(np.clip(2 * _MAX_TOKENS // n_tokens, 1, _MAX_PASSES)),
-            seed=seed,
-            workers=1,  # With more, the same seed gives other vectors.
-        ).wv
-    return np.array(learnt.index_to_key, np.int64), learnt.vectors
+
+def _tokens(examples: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys, and each token's key number and sentence number."""
+    keys, lengths = [], []
+    for texts in _texts(examples):
+        tokens = tokenise(texts)
+        keys.append(tokens.folded)
+        lengths.append(np.diff(tokens.offsets))
+        if sum(map(len, keys)) >= _MAX_TOKENS:
+            break
+    words, distinct = pd.factorize(np.concatenate(keys))
+    length = np.concatenate(lengths)
+    return distinct, words, np.repeat(np.arange(len(length), dtype=np.int32), length)
 
 
 def _texts(examples: Examples) -> Iterator[list[str]]:
