@@ -10,7 +10,13 @@ def headline(figures: Mapping[str, Any]) -> tuple[str, float | None]:
 
 
 def best_epoch(history: Sequence[Mapping[str, Any]]) -> int:
-    """From 1. The later wins a tie, so with nothing to measure it is the last."""
+    """From 1. The later wins a tie, or a gap within its `auc_error`."""
+    figures = [headline(epoch)[1] or 0 for epoch in history]
     return max(
-        ((headline(epoch)[1] or 0, n) for n, epoch in enumerate(history, 1)), default=(0, 0)
-    )[1]
+        (
+            n
+            for n, epoch in enumerate(history, 1)
+            if figures[n - 1] + epoch.get("auc_error", 0) >= max(figures)
+        ),
+        default=0,
+    )

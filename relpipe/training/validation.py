@@ -54,8 +54,12 @@ def _of_bags(model: Model, shard: Shard) -> Figures:
     with_gates = zip(_batches(shard), (part[0] for part in gated), strict=True)
     scores = _everyones(list(across_cores(lambda both: model.score(*both), with_gates)))
     passed = gate >= model.card.gate_threshold
+    auc = Ranking.of(scores, labels).auc()
+    # AUC counts a fact that the KB lacks as wrong, so a small dip is no reason to stop early.
+    error = np.sqrt(auc * (1 - auc) / labels.sum()) if settings.has_unlabelled else 0
     return {
-        "auc": Ranking.of(scores, labels).auc(),
+        "auc": auc,
+        "auc_error": float(error),
         "gate_passed": float(passed.mean()),
         "gate_recall": float(passed[is_positive].mean()),
     }

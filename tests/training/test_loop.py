@@ -111,6 +111,11 @@ def test_training_stops_when_validation_stalls(plan, monkeypatch):
     assert (len(history), best_epoch(history)) == (4, 2)
 
 
+def test_a_later_epoch_wins_if_it_is_worse_by_less_than_its_error():
+    history = [{"auc": auc, "auc_error": 0.02} for auc in (0.1, 0.3, 0.27, 0.29, 0.275)]
+    assert [best_epoch(history[:n]) for n in range(6)] == [0, 1, 2, 2, 4, 4]
+
+
 @pytest.mark.parametrize("changes", [{}, {"optimiser": "sgd"}])
 def test_training_that_is_cut_off_and_resumed_gives_the_very_same_model(plan, tmp_path, changes):
     def trained(name, stop_after):
