@@ -21,7 +21,7 @@ from relpipe.training.quick import trained_quickly
 
 _MAX_BAGS = 200_000  # A random sample, since the table's order is shuffled.
 _SCOUT = {"epochs": 3, "adversarial": 0, "transformer": False, "batch_size": 128}
-_PHRASE_SHARE = 0.4  # of the budget, at most
+_PHRASE_SHARE, _LABEL_SHARE = 0.25, 0.35  # of the budget, at most
 _CASES = 20  # true ones for each relation, and as many false
 _CONFUSABLE = 200  # other relations' sentences that the false cases are drawn from
 _WORTH_READING = 0.2  # the scout's least score
@@ -44,12 +44,11 @@ def prepare_lesson(
 ) -> Lesson:
     """`given` are the user's phrases, `names` the entities', and `budget` the most questions."""
     scouted = _Scouted(examples, model, names)
-    for_phrases = int(_PHRASE_SHARE * budget)
-    choices = scouted.phrases(given, ask, for_phrases)
+    choices = scouted.phrases(given, ask, int(_PHRASE_SHARE * budget))
     labels = {}
     if model.card.settings.has_unlabelled:  # Other losses take the KB at its word.
         readable = {r: c.phrase for r, c in choices.items() if (c.gap or 0) >= _LEAST_GAP}
-        labels = scouted.labels(readable, ask, budget - for_phrases)
+        labels = scouted.labels(readable, ask, int(_LABEL_SHARE * budget))
     return Lesson({relation: choice.phrase for relation, choice in choices.items()}, labels)
 
 
