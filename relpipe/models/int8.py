@@ -74,7 +74,7 @@ def _quantise(
         # Sizes sort as their bits do, and only a maximum of integers is vectorised.
         for i in range(len(row)):
             largest = max(largest, np.int32(bits[i] & 0x7FFFFFFF))
-        steps[r] = max(np.int32(largest).view(np.float32), 1e-12) / 127
+        steps[r] = np.maximum(np.int32(largest).view(np.float32), 1e-12) / 127
         per_step = np.float32(1) / steps[r]
         for i in range(len(row)):
             out[i] = np.int32(row[i] * per_step + np.float32(128.5))
