@@ -16,7 +16,7 @@ from torch.nn.functional import logsigmoid
 
 from relpipe.facts.posterior import Term, Weights, fit
 
-# Each weight's mean and spread, from labelled samples of Wikipedia and PubMed.
+# Each weight's mean and spread, from labelled facts of Wikipedia, Re-DocRED and BC5CDR.
 _UNREAD = {"intercept": (-1.25, 0.15), "slope": (0.25, 0.05), "support": (0.5, 0.05)}
 _READ = {
     "intercept": (-0.75, 0.1),
@@ -63,7 +63,7 @@ class Signs(NamedTuple):
         return features | {"verdict": verdict}
 
     def standing(self) -> np.ndarray:
-        """A number for what the KB's silence, or its word, says of each."""
+        """2 if the KB has the fact, 1 if it has another fact of the pair, or else 0."""
         return np.where(self.in_kb, 2, self.pair_in_kb)
 
 
@@ -79,7 +79,7 @@ def log_odds(signs: Signs, curves: Curves) -> np.ndarray:
 
 
 def at_its_word(n_relations: int) -> Curves:
-    """For a model that learnt from labelled sentences: its score is the probability."""
+    """Curves for a model trained on labelled sentences, whose score is already a probability."""
     curves = {name: np.full((n_relations, 2), float(name == "slope")) for name in _READ}
     return curves | {"kb": np.zeros((n_relations, 2, 3))}
 
@@ -87,7 +87,7 @@ def at_its_word(n_relations: int) -> Curves:
 def calibrate(signs: Signs, is_held_out: np.ndarray, n_relations: int) -> list[Curves]:
     """The likeliest curves, and then others that fit nearly as well.
 
-    The KB bears witness only on a pair that `is_held_out`, as the model learnt the others' labels.
+    Only facts that are `is_held_out` are compared with the KB, as the model learnt the others.
     """
     is_read = ~np.isnan(signs.checked)
     trust = _trust(signs.take(is_held_out & is_read))
@@ -95,13 +95,13 @@ def calibrate(signs: Signs, is_held_out: np.ndarray, n_relations: int) -> list[C
     unread = _fitted_to_kb(_UNREAD, shifts[0], signs.take(is_held_out), n_relations)
     read = _fitted_to_kb(_READ, shifts[1], signs.take(is_held_out & is_read), n_relations)
     curves = [_joined(*both, trust) for both in zip(unread, read, strict=True)]
-    # What the checker made of the facts that it read shows what to make of those that it did not.
+    # The checker's verdicts also correct the curves for the facts that it did not read.
     moves = _moves_to_checker(signs.take(is_read & ~signs.in_kb), curves[0], n_relations)
     return [each | {name: each[name] + moves[name] for name in moves} for each in curves]
 
 
 def _ease(scores: np.ndarray) -> float:
-    """The log-odds of a high score. Where few scores are middling, few high ones are slips."""
+    """The log-odds of a high score. A model that is seldom unsure is also less often wrong."""
     high, middling = (scores >= 0.5).sum(), (scores < 0.5).sum()
     return float(np.log((high + 3) / (middling + 3)))
 

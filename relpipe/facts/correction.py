@@ -1,6 +1,6 @@
 """What reviewers' verdicts change in the calibration, and how uncertain it remains.
 
-The verdicts are the only sight of the truth. Each is one observation, against a prior that says
+The verdicts are the only true labels. Each is one observation, against a prior that says
 how far the calibration is usually out.
 """
 
@@ -41,7 +41,7 @@ class Reviewed(NamedTuple):
 
 
 def corrections(reviewed: Reviewed, curves: Sequence[Curves], kind: Kind) -> list[Correction]:
-    """The likeliest, and then others that are plausible. So are `curves`."""
+    """The likeliest correction, then plausible others. `curves` come in the same order."""
     # [draws, relations] the log-odds of a middling fact that the KB lacks
     middling = np.array([(each["intercept"] + each["kb"][..., 0]).mean(1) for each in curves])
     shared = middling.mean(1, keepdims=True)

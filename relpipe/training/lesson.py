@@ -107,14 +107,14 @@ class _Scouted:
         return {fact: p >= _SURELY for fact, p in verdicts if not _HARDLY < p < _SURELY}
 
     def _cases(self, column: int, rows: np.ndarray) -> list[Probe]:
-        """From the sentences of positive bags, those most like the relation first.
+        """`rows` are the sentences of positive bags, those most like the relation first.
 
         A false case is a true one turned round, or a sentence of another relation.
         """
         random, holds = np.random.default_rng(column), self.bags.labels[:, column]
         rows = rows[np.sort(np.unique(self.bag[rows], return_index=True)[1])]  # one for each bag
         own, others = rows[holds[self.bag[rows]]], rows[~holds[self.bag[rows]]]
-        # The least like it seldom state it.
+        # The sentences that the scout ranks lowest seldom state the relation.
         true = random.permutation(own[: max(_CASES, 2 * len(own) // 3)])[:_CASES]
         mirrors = {self.pairs[bag][::-1] for bag in np.flatnonzero(holds)}
         is_symmetric = 2 * sum(self.pairs[bag] in mirrors for bag in self.bag[own]) > len(own)
