@@ -1,12 +1,13 @@
 """The config file: its keys, their defaults, and loading it with overrides."""
 
+import codecs
 import difflib
 import os
 import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import (
@@ -15,6 +16,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -60,6 +62,30 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _checked_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"no encoding {name}; use one such as utf-8, cp1252 or utf-16") from None
+    return codecs.lookup(name).name
+
+
+def _checked_column(column: Any) -> int | str:
+    if (type(column) is int and column > 0) or (isinstance(column, str) and column):
+        return column
+    raise ValueError("give a heading, or a position from 1; quote a heading that is a number")
+
+
+def _for_each_input(value: Any) -> Any:
+    """A single value applies to triples, entities and relations alike."""
+    if value is None:
+        return {}
+    return value if isinstance(value, dict) else dict.fromkeys(get_args(KbInput), value)
+
+
+Encoding = Annotated[str, AfterValidator(_checked_encoding)]
+Column = Annotated[int | str, PlainValidator(_checked_column)]
+KbInput = Literal["triples", "entities", "relations"]
 Location = Annotated[str, Field(min_length=1), AfterValidator(_locate)]
 Locations = Annotated[list[Location], BeforeValidator(_listed), Field(min_length=1)]
 Pretrained = Annotated[str, Field(min_length=1), AfterValidator(_locate_vectors)]
@@ -94,7 +120,9 @@ class UnknownKeyError(ValueError):
 class Corpus(Section):
     paths: Locations
     format: str | None = None
-    columns: dict[Literal["id", "title", "url", "text", "mentions"], str] = {}
+    columns: dict[Literal["id", "title", "url", "text", "mentions"], Column] = {}
+    header: bool | None = None
+    encoding: Encoding = "utf-8"
 
 
 class TrainingCorpus(Corpus):
@@ -111,7 +139,10 @@ class Kb(Section):
     entities: Locations | None = None
     relations: Location | None = None
     format: str | None = None
-    columns: dict[KbColumn, str] = {}
+    columns: dict[KbColumn, Column] = {}
+    header: Annotated[dict[KbInput, bool], BeforeValidator(_for_each_input)] = {}
+    encoding: Annotated[dict[KbInput, Encoding], BeforeValidator(_for_each_input)] = {}
+    pair_relation: Annotated[str, Field(min_length=1)] | None = None
     language: str = "en"
 
 
@@ -122,12 +153,21 @@ class Linker(Section):
     ner: Pretrained | None = None
 
 
+DatasetColumn = Literal[
+    "text", "relation", "head", "tail", "head_offset", "tail_offset", "head_id", "tail_id", "id"
+]
+
+
 class Dataset(Section):
     kind: Kind = "bags"
     train: Locations
     valid: Locations | None = None
     test: Locations | None = None
     format: str | None = None
+    columns: dict[DatasetColumn, Column] = {}
+    header: bool | None = None
+    encoding: Encoding = "utf-8"
+    na_labels: Annotated[list[str], BeforeValidator(_listed)] = []
 
     def splits(self) -> dict[str, list[str]]:
         given = {"train": self.train, "valid": self.valid, "test": self.test}
@@ -185,7 +225,7 @@ class CheckerSettings(Section):
     @field_validator("model")
     @classmethod
     def _locate_folder(cls, model: str, info: ValidationInfo) -> str:
-        """With `url`, it is the server's own name for a model."""
+        """With `url`, `model` is the server's name for a model and not a path."""
         if model.lower() == "none":
             return "none"
         return model if info.data.get("url") else _locate_vectors(model, info)
@@ -196,7 +236,7 @@ class CheckerSettings(Section):
 
 
 class RelationSettings(Section):
-    """What is left unsaid of the first two is inferred from the KB."""
+    """`symmetric` and `single_valued` are inferred from the KB unless they are given."""
 
     symmetric: bool | None = None
     single_valued: bool | None = None
@@ -347,7 +387,7 @@ def _parse_yaml(source: str, origin: str) -> Any:
 
 
 def _origins(node: Any, file: Path, above: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
-    """Where each key is written. YAML lets a repeated key silently win, so that is refused."""
+    """The line of each key. A repeated key is refused, as YAML would silently keep the last."""
     origins: dict[tuple[str, ...], str] = {}
     deepest_key = len(("score", "corpora", "name", "columns", "text"))
     if isinstance(node, yaml.MappingNode) and len(above) < deepest_key:

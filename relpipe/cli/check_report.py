@@ -5,10 +5,12 @@ from typing import Any
 from relpipe.cli.printing import print_table
 from relpipe.cli.terminal import printable
 
+_SHOWN_SENTENCES = 100
+
 
 def show(found: dict[str, Any]) -> None:
     print_table(
-        ["Input", "Files", "Format", "Sampled", "Records", "Rejected"],
+        ["Input", "Files", "Format", "Header", "Sampled", "Records", "Rejected"],
         map(_input_row, found["inputs"]),
     )
     for reject in (reject for each in found["inputs"] for reject in each["rejects"]):
@@ -16,12 +18,7 @@ def show(found: dict[str, Any]) -> None:
     if "reach" in found:
         _linking(found)
     else:
-        print("\nFacts in each split")
-        print_table(
-            list(found["relations"][0]) if found["relations"] else [],
-            [list(row.values()) for row in found["relations"]],
-        )
-        print(f"\nPairs in two splits: {sum(found['leaking_pairs'].values()):,}")
+        _dataset(found)
     for warning in found["warnings"]:
         print("\n" + printable(f"Warning: {warning}"))
 
@@ -41,10 +38,43 @@ def _input_row(each: dict[str, Any]) -> tuple[Any, ...]:
         each["input"],
         each["files"],
         "; ".join(formats),
+        "; ".join(f"line {line}" if line else "none" for line in each["header_lines"].values()),
         share,
         each["records"],
         each["rejected"],
     )
+
+
+def _dataset(found: dict[str, Any]) -> None:
+    print("\nSome training rows. Check that head and tail are whole names, in the right order.")
+    print_table(
+        ["Head", "Relation", "Tail", "Sentence"],
+        [(r["head"], r["relation"], r["tail"], r["sentence"][:100]) for r in found["sample_spans"]],
+    )
+    print("\nFacts in each split")
+    print_table(
+        list(found["relations"][0]) if found["relations"] else [],
+        [list(row.values()) for row in found["relations"]],
+    )
+    spellings = ", ".join(f"{name} ({rows:,})" for name, rows in found["na_labels"].items())
+    print(
+        "\n"
+        + printable(f"Labels read as NA: {spellings or 'none'}. dataset.na_labels adds others.")
+    )
+    print(f"Pairs in two splits: {sum(found['leaking_pairs'].values()):,}")
+    if found["two_labels"]:
+        print("\nSentences with two labels")
+        print_table(
+            ["Sentence", "Labels"],
+            [
+                (each["sentence"][:100], ", ".join(map(_label_and_place, each["labels"])))
+                for each in found["two_labels"][:_SHOWN_SENTENCES]
+            ],
+        )
+
+
+def _label_and_place(row: dict[str, Any]) -> str:
+    return f"{row['relation']} ({row['file'].rpartition('/')[2]} line {row['line']})"
 
 
 def _linking(found: dict[str, Any]) -> None:

@@ -2,11 +2,13 @@
 lake: lake                    # where the tables and models go
 
 corpus:
-  paths: [corpus]             # JSON lines, CSV or Parquet with id, title and text; text files; ...
+  paths: [corpus]             # JSON lines, CSV or Parquet with id, title and text; text or HTML files
+  # columns: {id: 1, text: body}   # other headings, or positions from 1
+  # encoding: cp1252          # if the files are not UTF-8
 
 kb:
   triples: kb/triples.tsv     # head, relation, tail
-  entities: kb/entities.tsv   # id, name, aliases separated by |
+  entities: kb/entities.tsv   # id, name, aliases separated by |; leave out if triples hold names
   # relations: kb/relations.tsv   # relation, name: which to extract; all of them if left out
 
 # model:

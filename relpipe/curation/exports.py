@@ -4,14 +4,17 @@ import csv
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, Triple
 
+from relpipe.config import Kb
 from relpipe.curation.files import as_json, text_file, write_csv
 from relpipe.curation.selection import Fact
+from relpipe.formats.source_iris import SourceIris
 
 DEFAULT_BASE = "urn:relpipe:"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -42,17 +45,18 @@ def to_json_lines(rows: Iterable[dict[str, Any]], file: Path, base: str = "") ->
         return sum(bool(stream.write(_one_line(as_json(row)) + "\n")) for row in rows)
 
 
-def to_n_triples(facts: Iterable[Fact], file: Path, base: str) -> int:
-    written, labelled = 0, set[NamedNode]()
+def to_n_triples(facts: Iterable[Fact], file: Path, base: str, kb: Kb | None = None) -> int:
+    """Ids are written as the IRIs that they have in `kb`. Those that have none go under `base`."""
+    written, labelled, iris = 0, set[NamedNode](), SourceIris(kb)
     with text_file(file) as stream:
         for fact in facts:
-            stream.writelines(f"{triple} .\n" for triple in _triples(fact, base, labelled))
+            stream.writelines(f"{triple} .\n" for triple in _triples(fact, base, iris, labelled))
             written += 1
     return written
 
 
 def to_neo4j(facts: Iterable[Fact], folder: Path, base: str) -> int:
-    """For `neo4j-admin database import`. Its cells are data to load, so none gets an apostrophe."""
+    """For `neo4j-admin database import`. Unlike in CSV for spreadsheets, no cell is escaped."""
     written, seen = 0, set[str]()
     with (
         text_file(folder / "nodes.csv") as first,
@@ -83,10 +87,11 @@ WRITERS: dict[str, Callable[[Iterable[Fact], Path, str], int]] = {
 }
 
 
-def _triples(fact: Fact, base: str, labelled: set[NamedNode]) -> Iterator[Triple]:
+def _triples(fact: Fact, base: str, iris: SourceIris, labelled: set[NamedNode]) -> Iterator[Triple]:
     """The fact, its entities' names, and a reified statement that carries the provenance."""
-    head, tail = (_node(fact[f"{role}_id"], f"{base}entity/") for role in ("head", "tail"))
-    stated = Triple(head, _node(fact["relation"], f"{base}relation/"), tail)
+    ids, name = (fact["head_id"], fact["tail_id"]), fact["relation"]
+    head, tail = (_node(iris.of_entity(each), f"{base}entity/", each) for each in ids)
+    stated = Triple(head, _node(iris.of_relation(name), f"{base}relation/", name), tail)
     yield stated
     for node, name in ((head, fact["head_name"]), (tail, fact["tail_name"])):
         if node not in labelled:
@@ -100,29 +105,27 @@ def _triples(fact: Fact, base: str, labelled: set[NamedNode]) -> Iterator[Triple
         if fact[name] is not None:
             yield Triple(statement, NamedNode(DEFAULT_BASE + name), Literal(fact[name]))
     for evidence in fact["evidence"]:
-        name = f"{evidence['corpus']}/{evidence['doc_id']}"
-        document = _node(evidence["url"] or name, f"{base}document/")
+        name = evidence["url"] or f"{evidence['corpus']}/{evidence['doc_id']}"
+        address = name if re.match(r"https?://|urn:", name) else None
+        document = _node(address, f"{base}document/", name)
         yield Triple(statement, NamedNode(f"{_PROV}wasDerivedFrom"), document)
         yield Triple(statement, NamedNode(f"{DEFAULT_BASE}sentence"), Literal(evidence["sentence"]))
 
 
-def _node(name: str, prefix: str) -> NamedNode:
-    """An id that is an address stays as it is."""
-    if re.match(r"https?://|urn:", name):
-        try:
-            return NamedNode(name)
-        except ValueError:
-            pass
+def _node(iri: str | None, prefix: str, name: str) -> NamedNode:
+    if iri:
+        with suppress(ValueError):
+            return NamedNode(iri)
     return NamedNode(prefix + quote(name, safe=""))
 
 
 def _neo4j(value: Any) -> Any:
-    """Its importer refuses a line break in a field unless it is told to expect them."""
+    """Neo4j's importer refuses a line break in a field unless it is told to expect them."""
     if isinstance(value, bool):
         return as_json(value)
     return " ".join(value.splitlines()) if isinstance(value, str) else value
 
 
 def _one_line(json: str) -> str:
-    """Some readers break lines at these too."""
+    """Escape the characters that some readers take for line breaks."""
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json)

@@ -1,4 +1,4 @@
-"""Reading reviewers' verdicts. A slip would overrule the model, so any one stops the import."""
+"""Reading reviewers' verdicts. A verdict overrules the model, so any bad row stops the import."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from relpipe.metrics.intervals import share_interval
 
 
 def read_verdicts(paths: Sequence[str]) -> list[dict[str, Any]]:
-    """One for each fact that has any, with its `source` and `line`."""
+    """One verdict for each judged fact, with its `source` and `line`."""
     found: dict[tuple[str, str, str], dict[str, Any]] = {}
     for file in find_files(paths, "review import"):
         for row in read_file(file, Verdict):

@@ -7,8 +7,10 @@ from typing import Any
 
 from relpipe.formats.fields import Fields, parsed
 from relpipe.formats.files import File
+from relpipe.formats.ids import canonical_id
 from relpipe.formats.json_objects import read_members, read_objects
-from relpipe.formats.records import Instance, Reject, canonical_id, label
+from relpipe.formats.records import Instance, Reject, label
+from relpipe.formats.spans import checked_span, find_pair, is_named
 from relpipe.formats.streams import Line, read_lines
 from relpipe.formats.tokenised import Tokenised
 
@@ -45,18 +47,22 @@ def _opennre(row: Fields, needs_label: bool) -> Iterator[Instance]:
     def argument(key: str) -> Argument:
         given = Fields(0, {name.lower(): value for name, value in fields.values[key].items()})
         match given.values.get("pos"):
+            case [int(first), int(stop)] if first >= 0 <= stop:
+                pass
             case [first, stop] if re.fullmatch(r"\d+(\.0)? \d+(\.0)?", f"{first} {stop}"):
                 first, stop = int(float(first)), int(float(stop))
             case _:
                 raise ValueError(f'"{key}" needs a "pos" of [start, end)')
         # Some sets count the end inclusively, which shows where they give the name too.
-        pieces, name = sentence.tokens if sentence else text, _squeezed(given.text("name") or "")
-        if _squeezed(pieces[first:stop]) != name == _squeezed(pieces[first : stop + 1]):
+        pieces, gap = (sentence.tokens, " ") if sentence else (text, "")
+        name = given.text("name")
+        is_exact = not name or is_named(gap.join(pieces[first:stop]), name)
+        if name and not is_exact and is_named(gap.join(pieces[first : stop + 1]), name):
             stop += 1
         start, end = sentence.span(first, stop) if sentence else (first, stop)
-        if start < 0 or end > len(text) or not text[start:end].strip():
-            raise ValueError(f"the position [{first}, {stop}) covers no word of the sentence")
-        return canonical_id(given.text("id") or given.text("name") or text[start:end]), start, end
+        if not (sentence and is_exact):
+            start, end = checked_span(text, start, end, name)
+        return canonical_id(given.text("id") or name or text[start:end]), start, end
 
     pair = (*argument("h"), *argument("t"))
     relation = fields.required("relation") if needs_label else "NA"
@@ -114,10 +120,7 @@ def _nyt(line: Line) -> Iterator[Instance]:
 def _by_name(
     line: int, text: str, head_id: str, tail_id: str, head: str, tail: str, relation: str
 ) -> Instance:
-    """Find the two names, as whole words and apart from each other if that can be."""
-    heads, tails = _occurrences(head, text), _occurrences(tail, text)
-    apart = ((h, t) for h in heads for t in tails if h[1] <= t[0] or t[1] <= h[0])
-    head_span, tail_span = next(apart, (heads[0], tails[0]))
+    head_span, tail_span = find_pair(text, head, tail)
     return Instance(
         line,
         text,
@@ -126,22 +129,5 @@ def _by_name(
         canonical_id(tail_id),
         *tail_span,
         label(relation),
+        label=relation,
     )
-
-
-def _occurrences(name: str, text: str) -> list[tuple[int, int]]:
-    pattern = re.escape(name).replace("_", "[_ ]")
-    spans = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)][:20]
-    if not spans or not name.strip("_ "):
-        raise ValueError(f"{name} is not in the sentence")
-
-    def is_inside_a_word(span: tuple[int, int]) -> bool:
-        return bool(
-            re.search(r"\w", text[max(0, span[0] - 1) : span[0]] + text[span[1] : span[1] + 1])
-        )
-
-    return sorted(spans, key=is_inside_a_word)
-
-
-def _squeezed(pieces: Any) -> str:
-    return "".join("".join(pieces).split()).lower()

@@ -1,18 +1,19 @@
 """Records as Arrow batches, in which a reject is a row too."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
-from relpipe.formats.readers import read_file
+from relpipe.formats.readers import format_of
 from relpipe.formats.records import Document, Entity, Instance, Marked, Reject, Triple
 
 FATAL = "fatal"  # The rest of the file cannot be read, so the run stops.
 BAD = "bad"  # Too many of these stop the run.
-EXPECTED = "expected"  # Sound input that relpipe has no use for.
+EXPECTED = "expected"  # A valid record that relpipe has no use for.
 
 _BATCH_ROWS = 20_000
 _BATCH_CHARACTERS = 2 << 20
@@ -47,17 +48,10 @@ def read_batches(
     files: Iterable[File], record: Any, format_name: str | None = None
 ) -> Iterator[pa.RecordBatch]:
     schema = SCHEMAS[record]
+    rows = chain.from_iterable(_rows(file, record, format_name) for file in files)
     text = schema.get_field_index("text")
-    waiting: list[tuple[Any, ...]] = []
-    characters = 0
-    for row in (row for file in files for row in _rows(file, record, format_name)):
-        waiting.append(row)
-        characters += len(row[text] or "") if text >= 0 else 0
-        if len(waiting) == _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
-            yield pa.record_batch(list(zip(*waiting, strict=True)), schema=schema)
-            waiting, characters = [], 0
-    if waiting:
-        yield pa.record_batch(list(zip(*waiting, strict=True)), schema=schema)
+    while some := list(islice(rows if text < 0 else _until_full(rows, text), _BATCH_ROWS)):
+        yield pa.record_batch(list(zip(*some, strict=True)), schema=schema)
 
 
 def refuse_unusable(
@@ -72,23 +66,32 @@ def refuse_unusable(
             f"{first['file']} line {first['line']}: {first['reason']}\n"
             f"{key}: {read - used:,} of {read:,} records cannot be used"
             + (f", and max_reject_share is {max_reject_share}" if used else "")
+            + ("; set `format` if the files have another one" if bad else "")
         )
+
+
+def _until_full(rows: Iterator[tuple[Any, ...]], text: int) -> Iterator[tuple[Any, ...]]:
+    """The next rows, until their column `text` has enough characters for a batch."""
+    characters = 0
+    for row in rows:
+        yield row
+        characters += len(row[text] or "")
+        if characters >= _BATCH_CHARACTERS:
+            return
 
 
 def _rows(file: File, record: Any, format_name: str | None) -> Iterator[tuple[Any, ...]]:
     source, blank = file.source, (None,) * (len(record._fields) - 1)
+    usable = (source, None, None)
     try:
-        for item in read_file(file, record, format_name):
-            if isinstance(item, Reject):
-                yield (
-                    source,
-                    item.reason,
-                    EXPECTED if item.is_expected else BAD,
-                    item.line,
-                    *blank,
-                )
+        chosen = format_of(file, record, format_name)
+        for item in chosen.read(file, record):
+            if not isinstance(item, Reject):
+                yield usable + item
+            elif item.is_expected:
+                yield (source, item.reason, EXPECTED, item.line, *blank)
             else:
-                yield (source, None, None, *item)
+                yield (source, f"{item.reason} (read as {chosen.name})", BAD, item.line, *blank)
     except UserError as error:
         # As a row, the message reaches Spark's driver whole, and the task is not retried.
         yield (source, str(error), FATAL, None, *blank)

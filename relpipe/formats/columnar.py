@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relpipe.errors import UserError
-from relpipe.formats.fields import Columns, Fields
+from relpipe.formats.columns import Columns
+from relpipe.formats.fields import Fields
 from relpipe.formats.files import File
 from relpipe.formats.streams import open_stored
 
@@ -17,7 +18,7 @@ def read_parquet(file: File, columns: Columns) -> Iterator[Fields]:
         try:
             parquet = pq.ParquetFile(stored)
             found = columns.require(parquet.schema_arrow.names, file)
-            yield from _rows(parquet.iter_batches(1024, columns=list(found.values())), found)
+            yield from _rows(parquet.iter_batches(1024, columns=list(set(found.values()))), found)
         except pa.ArrowException as error:
             raise UserError(f"{file.uri}: cannot be read as Parquet: {error}") from None
 
@@ -32,9 +33,8 @@ def read_delta(file: File, columns: Columns) -> Iterator[Fields]:
         found = columns.require([field.name for field in table.schema().fields], file)
         quoted = ", ".join('"{}"'.format(name.replace('"', '""')) for name in set(found.values()))
         engine = QueryBuilder().register("input", table)
-        engine.execute(
-            "SET datafusion.execution.target_partitions = 1"
-        ).read_all()  # for a fixed order
+        # One partition gives the rows in a fixed order.
+        engine.execute("SET datafusion.execution.target_partitions = 1").read_all()
         yield from _rows(engine.execute(f"SELECT {quoted} FROM input"), found)
     except DeltaError as error:
         raise UserError(f"{file.uri}: cannot be read as a Delta table: {error}") from None

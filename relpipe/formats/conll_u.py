@@ -49,7 +49,7 @@ def _sentence(lines: list[Line], file: File) -> Iterator[tuple[bool, Document]]:
 def _spelt_out(tokens: conllu.TokenList) -> str:
     text, covered = "", 0
     for token in tokens:
-        # 3-4 is a word written as one and analysed as two; 5.1 is not written at all.
+        # 3-4 is one word that is analysed as two, and 5.1 is a word that is left out.
         first, kind, last = (
             token["id"] if isinstance(token["id"], tuple) else (token["id"], "-", token["id"])
         )

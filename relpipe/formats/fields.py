@@ -1,14 +1,10 @@
 """A record's named values, which delimited, JSON, Parquet and Delta files all give."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from relpipe.errors import UserError
-from relpipe.formats.files import File
+from relpipe.formats.headings import list_separator
 from relpipe.formats.records import Reject
 
 Record = TypeVar("Record")
@@ -20,6 +16,7 @@ class Fields(NamedTuple):
     line: int
     values: Mapping[str, Any]
     headings: Mapping[str, str] = MappingProxyType({})  # what the file calls each column
+    header_line: int | None = None  # 0 in a table with no header; None where there are no lines
 
     def text(self, key: str) -> str | None:
         value = self.values.get(key)
@@ -30,67 +27,23 @@ class Fields(NamedTuple):
         raise ValueError(f'"{key}" must be text')
 
     def required(self, key: str) -> str:
-        value = (self.text(key) or "").strip()
+        value = self.values.get(key)
+        value = (value if isinstance(value, str) else self.text(key) or "").strip()
         if not value:
             raise ValueError(f"{key} is empty" if key in self.values else f'no "{key}" field')
         return value
 
     def listed(self, key: str) -> list[str]:
-        """A list of strings, or one string with | between them."""
+        """A list of strings, or one string with separators between them."""
         value = self.values.get(key)
-        items = value if isinstance(value, list) else (self.text(key) or "").split("|")
-        if not all(isinstance(item, str) for item in items):
-            raise ValueError(f'"{key}" must be a list of strings')
-        return [item.strip() for item in items if item.strip()]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns of one kind of record, each with the other headings that it goes by."""
-
-    headings: Mapping[str, Sequence[str]]
-    required: Sequence[str]
-    positional: Sequence[str] = ()  # their order in a file with no header; empty if it needs one
-
-    def match(self, headings: Iterable[str], file: File) -> dict[str, str]:
-        """The heading that each column has among `headings`. The config's choice is final."""
-        present = {plain(heading): heading for heading in reversed(list(headings))}
-        found = {}
-        for column, others in self.headings.items():
-            wanted = [file.columns[column]] if column in file.columns else [column, *others]
-            heading = next((present[name] for name in map(plain, wanted) if name in present), None)
-            if heading is not None:
-                found[column] = heading
-        return found
-
-    def missing(self, found: Mapping[str, str], file: File) -> list[str]:
-        needed = [*self.required, *(column for column in file.columns if column in self.headings)]
-        return [file.columns.get(column, column) for column in needed if column not in found]
-
-    def require(self, headings: Sequence[str], file: File) -> dict[str, str]:
-        found = self.match(headings, file)
-        if missing := self.missing(found, file):
-            listed = ", ".join(heading[:40] for heading in headings[:20])
-            raise UserError(
-                f"{file.uri}: no column {missing[0]} among {listed}; name it under `columns`"
-            )
-        return found
-
-    def rename(self, rows: Iterable[Fields | Reject], file: File) -> Iterator[Fields | Reject]:
-        """Rows whose keys are the file's own, under the names of these columns."""
-        match = lru_cache(64)(lambda keys: self.match(keys, file))
-        for row in rows:
-            if isinstance(row, Reject):
-                yield row
-            else:
-                found = match(tuple(row.values))
-                yield Fields(
-                    row.line, {column: row.values[key] for column, key in found.items()}, found
-                )
-
-
-def plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
+        if value in (None, ""):
+            return []
+        if not isinstance(value, list):
+            value = (self.text(key) or "").split(list_separator(self.headings.get(key, "")))
+        try:
+            return list(filter(None, map(str.strip, value)))
+        except TypeError:
+            raise ValueError(f'"{key}" must be a list of strings') from None
 
 
 def parsed(
@@ -101,12 +54,17 @@ def parsed(
         if isinstance(row, Reject):
             yield row
             continue
-        line = row[0].number if isinstance(row, list) else row[0]
         try:
-            yield from list(parse(row))
-        except ValueError as error:
-            yield Reject(line, str(error))
-        except KeyError as error:
-            yield Reject(line, f'no "{error.args[0]}" field')
-        except (TypeError, IndexError, AttributeError) as error:
-            yield Reject(line, f"not laid out as its format requires: {error}")
+            records = list(parse(row))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            yield Reject(row[0].number if isinstance(row, list) else row[0], _reason(error))
+        else:
+            yield from records
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, ValueError):
+        return str(error)
+    if isinstance(error, KeyError):
+        return f'no "{error.args[0]}" field'
+    return f"not laid out as its format requires: {error}"

@@ -10,32 +10,48 @@ from typing import Any, NamedTuple
 
 import fsspec
 
+from relpipe.config import Corpus, TrainingCorpus
 from relpipe.errors import UserError, without_uri_secrets
+
+_READERS = 2  # Raise this when a reader's records change, so that lakes read their files again.
 
 
 class File(NamedTuple):
+    """An input file, with the config's settings for reading it."""
+
     uri: str
     name: str  # relative to the path that the config gave, so it survives a move
     size: int = 0
     is_delta: bool = False  # a whole table
-    columns: Mapping[str, str] = MappingProxyType({})  # the file's own names for some columns
+    stamp: str | None = None  # changes whenever the records may; None if that cannot be told
+    section: str = ""  # of the config, such as `kb.entities`, for messages
+    columns: Mapping[Any, int | str] = MappingProxyType({})  # a heading or position for some
+    header: bool | None = None  # whether a table has one; None leaves that to the reader
+    encoding: str = "utf-8"
     language: str = "en"  # of the labels to take
-    stamp: str | None = None  # changes whenever the content does; None if nothing would tell
+    pair_relation: str | None = None  # of the triples, if the file lists only heads and tails
+    na_labels: Sequence[str] = ()  # further labels that mean no relation
 
     @property
     def source(self) -> str:
-        """As the tables name it."""
+        """The URI as the tables store it, without credentials."""
         return without_uri_secrets(self.uri)
 
-    @property
-    def suffixes(self) -> list[str]:
-        return PurePosixPath(self.uri.lower()).suffixes
+    def key(self, setting: str) -> str:
+        """The config key that gives this file `setting`, for messages."""
+        if not self.section.startswith("kb."):
+            return f"{self.section}.{setting}".lstrip(".")
+        is_per_input = setting in ("header", "encoding")
+        return f"kb.{setting}" + (self.section.removeprefix("kb") if is_per_input else "")
 
 
 def find_files(
-    paths: Sequence[str], key: str, columns: Mapping[Any, str] | None = None, language: str = "en"
+    paths: Sequence[str], key: str, columns: Mapping[Any, Any] | None = None, **settings: Any
 ) -> list[File]:
-    """The files that the config's `key` names. Hidden and `_SUCCESS`-like files are left out."""
+    """The files that the config's `key` names. Hidden and `_SUCCESS`-like files are left out.
+
+    `settings` are further fields of `File`.
+    """
     files: dict[str, File] = {}
     for path in paths:
         try:
@@ -45,12 +61,25 @@ def find_files(
         if not found:
             raise UserError(f"{key}: no file at {path}")
         files |= {file.uri: file for file in found}
-    options = {"columns": dict(columns or {}), "language": language}
-    return [files[uri]._replace(**options) for uri in sorted(files)]  # type: ignore[arg-type]
+    settings["columns"] = dict(columns or {})
+    return [
+        file._replace(stamp=file.stamp and _digest(file.stamp, settings, _READERS), **settings)
+        for _, file in sorted(files.items())
+    ]
+
+
+def corpus_files(corpus: Corpus, name: str | None = None) -> list[File]:
+    """`name` is the corpus's name in the tables. `model.unlabelled` has none."""
+    if isinstance(corpus, TrainingCorpus):
+        section = "corpus"
+    else:
+        section = f"score.corpora.{name}" if name else "model.unlabelled"
+    settings = corpus.model_dump(include={"columns", "header", "encoding"})
+    return find_files(corpus.paths, f"{section}.paths", section=section, **settings)
 
 
 def stamps(files: Sequence[File]) -> list[str]:
-    """Equal between two runs only if the files are unchanged."""
+    """Equal between two runs only if the files and their settings are unchanged."""
     return [f"{file.source} {file.stamp or secrets.token_hex()}" for file in files]
 
 
@@ -89,4 +118,8 @@ def _stamp(parts: list[dict[str, Any]]) -> str | None:
     marks = [[about.get(key) for key in ("mtime", "created", "ETag", "etag")] for about in parts]
     if not all(map(any, marks)):
         return None
-    return hashlib.sha256(repr((marks, [p["size"] for p in parts])).encode()).hexdigest()[:16]
+    return _digest(marks, [p["size"] for p in parts])
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

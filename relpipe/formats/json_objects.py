@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 import ijson
 import orjson
@@ -11,27 +11,32 @@ from relpipe.errors import UserError
 from relpipe.formats.fields import Fields
 from relpipe.formats.files import File
 from relpipe.formats.records import Reject
-from relpipe.formats.streams import open_content, opening, read_lines
+from relpipe.formats.streams import Metered, decoded, open_content, opening, read_lines
+
+_MAX_DEPTH = 2000
 
 
 def read_objects(file: File) -> Iterator[Fields | Reject]:
-    """Lines where the file has them, as a bad line then spoils only itself."""
+    """Line by line where the file allows it, so that a bad line rejects only itself."""
     start = opening(file)
     if start.startswith("["):
-        rows = enumerate(_streamed(file, ijson.items, "item"), 1)
+        values = _streamed(file, ijson.items, "item")
     elif re.match(r"\{\s*\n", start):  # objects that are spread over lines
-        rows = enumerate(_streamed(file, ijson.items, "", multiple_values=True), 1)
+        values = _streamed(file, ijson.items, "", multiple_values=True)
     else:
-        rows = _lines(file)
-    for line, value in rows:
-        if isinstance(value, Reject):
-            yield value
-        else:
-            yield (
-                Fields(line, value)
-                if isinstance(value, dict)
-                else Reject(line, "expected a JSON object")
-            )
+        return read_object_lines(file)
+    return (_as_fields(place, value) for place, value in enumerate(values, 1))
+
+
+def read_object_lines(file: File) -> Iterator[Fields | Reject]:
+    """An object to a line. The lines may have been cut from an array, with its commas."""
+    for number, text in read_lines(file):
+        text = text.rstrip(", \t")
+        if text not in ("", "[", "]") and not text.isspace():
+            try:
+                yield _as_fields(number, orjson.loads(text))
+            except orjson.JSONDecodeError as error:
+                yield Reject(number, f"not valid JSON: {error.msg}")
 
 
 def read_members(file: File) -> Iterator[tuple[str, Any]]:
@@ -39,48 +44,41 @@ def read_members(file: File) -> Iterator[tuple[str, Any]]:
     return _streamed(file, ijson.kvitems, "")
 
 
-def _lines(file: File) -> Any:
-    for line in read_lines(file):
-        if isinstance(line, Reject):
-            yield line.line, line
-        elif line.text.strip():
-            try:
-                yield line.number, orjson.loads(line.text)
-            except orjson.JSONDecodeError as error:
-                yield line.number, Reject(line.number, f"not valid JSON: {error.msg}")
+def _as_fields(line: int, value: Any) -> Fields | Reject:
+    if isinstance(value, dict):
+        return Fields(line, value)
+    return Reject(line, "expected a JSON object")
 
 
 def _streamed(file: File, parse: Any, prefix: str, **options: bool) -> Iterator[Any]:
     count = 0
-    with open_content(file) as content:
-        content.record_start = 0
+    with open_content(file) as content, decoded(content, newline="") as text:
+        source = _Shallow(content, text)
         try:
-            for value in parse(_Shallow(content), prefix, use_float=True, **options):
-                count, content.record_start = count + 1, content.position
+            for value in parse(source, prefix, use_float=True, **options):
+                count += 1
+                source.start_record()
                 yield value
-        except (ijson.JSONError, UnicodeDecodeError) as error:
+        except (ijson.JSONError, UnicodeEncodeError) as error:
             cause = str(error).partition("\n")[0].removeprefix("b'").partition("\\n")[0]
-            raise UserError(
-                f"{file.uri}: not valid UTF-8 JSON after record {count}: {cause}"
-            ) from None
+            raise UserError(f"{file.uri}: not valid JSON after record {count}: {cause}") from None
 
 
 class _Shallow:
     """Refuses deep nesting, as the parser's memory grows with the square of the depth."""
 
-    _MAX_UNCLOSED = 2000
+    def __init__(self, content: Metered, text: IO[str]) -> None:
+        self.content, self.text = content, text
+        self.start_record()
 
-    def __init__(self, content: Any) -> None:
-        self.content, self.unclosed = content, 0
+    def start_record(self) -> None:
+        self.content.start_record()
+        self.unclosed = 0  # Brackets inside earlier records' strings must not add up.
 
     def read(self, size: int) -> bytes:
-        data = self.content.read(min(size, 4096))
+        data = self.text.read(min(size, 4096)).encode()
         opened, closed = (data.count(a) + data.count(b) for a, b in (b"[{", b"]}"))
         self.unclosed += opened - closed
-        if self.content.record_start == self.content.position - len(data):
-            self.unclosed = (
-                opened - closed
-            )  # Brackets inside earlier records' strings do not add up.
-        if self.unclosed > self._MAX_UNCLOSED:
-            raise UserError(f"{self.content.file.uri}: JSON nested over {self._MAX_UNCLOSED} deep")
+        if self.unclosed > _MAX_DEPTH:
+            raise UserError(f"{self.content.file.uri}: JSON nested over {_MAX_DEPTH} deep")
         return data

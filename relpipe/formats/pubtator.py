@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from relpipe.formats.fields import parsed
 from relpipe.formats.files import File
-from relpipe.formats.records import Document, Entity, Mention, Reject, Triple, listed_ids
-from relpipe.formats.streams import Line, read_blocks
+from relpipe.formats.ids import listed_ids
+from relpipe.formats.records import Document, Entity, Mention, Reject, Triple
+from relpipe.formats.streams import Line, opening, read_blocks, read_lines
 
 _PASSAGE = re.compile(r"([^\t|]+)\|([ta])\|(.*)")
+_TYPE_PREFIX = re.compile(r"^(Chemical|Disease|Gene|Species|CellLine|SNP|Variant|\w*Mutation)\|")
 
 
 class Abstract(NamedTuple):
@@ -29,19 +31,30 @@ def read_entities(file: File) -> Iterator[Entity | Reject]:
 
 
 def read_triples(file: File) -> Iterator[Triple | Reject]:
-    return parsed(_abstracts(file), lambda lines: _parse(lines).triples)
+    """From abstracts, or from a file that has only their relation lines."""
+    if re.search(r"(?m)^[^\t|]+\|t\|", opening(file)):
+        return parsed(_abstracts(file), lambda lines: _parse(lines).triples)
+    return parsed((line for line in read_lines(file) if line.text.strip()), _relation_line)
 
 
-def _abstracts(file: File) -> Iterator[list[Line] | Reject]:
+def _abstracts(file: File) -> Iterator[list[Line]]:
     """Some files have no empty line between abstracts."""
     for block in read_blocks(file):
-        if isinstance(block, Reject):
-            yield block
-        else:
-            yield from (
-                list(lines)
-                for _, lines in groupby(block, lambda line: re.split(r"[\t|]", line.text)[0])
-            )
+        for _, lines in groupby(block, lambda line: line.text.partition("\t")[0].partition("|")[0]):
+            yield list(lines)
+
+
+def _relation_line(line: Line) -> list[Triple]:
+    cells = line.text.rstrip().split("\t")
+    if len(cells) < 4:
+        raise ValueError(f"expected 4 columns (PubMed id, relation, two ids), found {len(cells)}")
+    return _triples(line.number, cells[2], cells[1], cells[3])
+
+
+def _triples(line: int, head: str, relation: str, tail: str) -> list[Triple]:
+    """PubTator 3 puts the type before each id, as in Chemical|MESH:D000001."""
+    heads, tails = (listed_ids(_TYPE_PREFIX.sub("", ids)) for ids in (head, tail))
+    return [Triple(line, h, relation, t) for h in heads for t in tails]
 
 
 def _parse(lines: list[Line]) -> Abstract:
@@ -67,11 +80,7 @@ def _parse(lines: list[Line]) -> Abstract:
                         Entity(number, *pair, types=[kind]) for pair in zip(ids, names, strict=True)
                     ]
             case [_, relation, head, tail, *_]:
-                triples += [
-                    Triple(number, h, relation, t)
-                    for h in listed_ids(head)
-                    for t in listed_ids(tail)
-                ]
+                triples += _triples(number, head, relation, tail)
             case _:
                 raise ValueError(f"line {number}: neither a mention nor a relation")
     is_linked = len(lines) > len(passages)

@@ -1,137 +1,181 @@
-"""N-Triples and Turtle, as DBpedia, Freebase and Wikidata publish them.
+"""The triples and entities that RDF statements give, in ontologies and in published KBs."""
 
-A statement between two resources is a triple. Labels, descriptions and types describe entities.
-"""
-
-import io
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
 
-import pyoxigraph as ox
+from pyoxigraph import BlankNode, Literal, NamedNode
 
-from relpipe.errors import UserError
-from relpipe.formats.files import File
+from relpipe.formats import skipped as why
+from relpipe.formats.ids import WIKIDATA, canonical_id
+from relpipe.formats.rdf_syntax import Statement
 from relpipe.formats.records import Entity, Reject, Triple
-from relpipe.formats.streams import open_content, read_lines
-from relpipe.formats.tabular import page_title
+from relpipe.formats.terms import is_in_language, no_fact, page_title
 
-_WIKIDATA = re.compile(r"http://www\.wikidata\.org/(?:entity|prop/direct)/([PQ]\d+)")
-_FREEBASE = "http://rdf.freebase.com/ns/"
+WINDOW = 200_000
+"""Statements whose records are held back, as a later one may show their subject to be no entity."""
+
+_RDF, _RDFS = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2000/01/rdf-schema#"
+_OWL, _SKOS = "http://www.w3.org/2002/07/owl#", "http://www.w3.org/2004/02/skos/core#"
+_OBO, _SCHEMA = "http://www.geneontology.org/formats/oboInOwl#", "http://schema.org/"
 _DBPEDIA = "http://dbpedia.org/resource/"
+SUBCLASS_OF = f"{_RDFS}subClassOf"
+_TYPE = f"{_RDF}type"
+_EXCLUDING = {_TYPE, f"{_OWL}deprecated"}
+_ROLES = {
+    predicate: role
+    for role, predicates in {
+        "type": [_TYPE, "P31", "/type/object/type"],
+        "name": [f"{_RDFS}label", f"{_SKOS}prefLabel", f"{_SCHEMA}name", "/type/object/name"],
+        "alias": [
+            *(f"{_SKOS}altLabel", f"{_SKOS}hiddenLabel", f"{_SCHEMA}alternateName"),
+            *(f"{_OBO}has{scope}Synonym" for scope in ("Exact", "Narrow", "Related")),
+            *("http://xmlns.com/foaf/0.1/name", "/common/topic/alias"),
+        ],
+        "description": [
+            *(f"{_RDFS}comment", f"{_SKOS}definition", f"{_SCHEMA}description"),
+            *("http://purl.obolibrary.org/obo/IAO_0000115", "/common/topic/description"),
+        ],
+        "broad synonym": [f"{_OBO}hasBroadSynonym"],
+        "article": [f"{_SCHEMA}about"],
+    }.items()
+    for predicate in predicates
+}
+_NO_ENTITY = re.compile(rf"({_OWL}|{_RDF})\w*Property|{_OWL}Ontology")
+_NO_TYPE = re.compile(rf"({_OWL}|{_RDFS})Class|{_OWL}NamedIndividual|{_SKOS}Concept")
+_RESTRICTION_PARTS = {
+    f"{_OWL}onProperty": "relation",
+    f"{_OWL}someValuesFrom": "tail",
+    f"{_OWL}hasValue": "tail",
+}
 # Wikidata's dump also spells out each claim, its sources and the site links.
 _BOOKKEEPING = re.compile(
     r"http://(www\.wikidata\.org/prop/(?!direct/P)|wikiba\.se/|www\.w3\.org/ns/prov#"
     r"|schema\.org/(about|isPartOf)$)"
 )
-_RDFS, _SKOS = "http://www.w3.org/2000/01/rdf-schema#", "http://www.w3.org/2004/02/skos/core#"
-_RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-_TYPE = {_RDF_TYPE, "P31", "/type/object/type"}
-_NAME = {f"{_RDFS}label", f"{_SKOS}prefLabel", "http://schema.org/name", "/type/object/name"}
-_ALIAS = {f"{_SKOS}altLabel", "http://xmlns.com/foaf/0.1/name", "/common/topic/alias"}
-_DESCRIPTION = {f"{_RDFS}comment", "http://schema.org/description", "/common/topic/description"}
+_VOCABULARY = re.compile(
+    rf"{_RDF}|{_RDFS}(?!subClassOf|seeAlso)|{_OWL}(?!sameAs)|{_OBO}|{_SKOS}inScheme"
+)
+_SITE_LINK = re.compile(r"https://[\w.-]+\.wik\w+\.org/wiki/")
+
+Statements = Iterator[Statement | Reject]
 
 
-class Statement(NamedTuple):
-    line: int
-    subject: Any
-    predicate: str
-    object: Any
+def triples(statements: Statements) -> Iterator[Triple | Reject]:
+    """Statements between two entities, and OWL restrictions such as `part_of some heart`."""
+    restrictions: dict[BlankNode, dict[str, Any]] = {}
+
+    def triple(found: Statement) -> Triple | str | None:
+        line, subject, predicate, value = found
+        relation, role, is_bookkeeping = _predicate(predicate)
+        if isinstance(value, Literal):
+            return None if role else why.LITERAL
+        if predicate == SUBCLASS_OF and isinstance(value, BlankNode):
+            return restricted(line, value, "head", subject)
+        if predicate in _RESTRICTION_PARTS and isinstance(subject, BlankNode):
+            return restricted(line, subject, _RESTRICTION_PARTS[predicate], value)
+        if predicate == _TYPE:
+            return None
+        if is_bookkeeping or _BOOKKEEPING.match(head := getattr(subject, "value", "")):
+            return "it is part of the file's own structure"
+        if not (isinstance(subject, NamedNode) and isinstance(value, NamedNode)):
+            return "its subject or value has no id"
+        tail = canonical_id(value.value)
+        return no_fact(relation, tail) or Triple(line, canonical_id(head), relation, tail)
+
+    def restricted(line: int, node: BlankNode, part: str, term: Any) -> Triple | str | None:
+        parts = restrictions.setdefault(node, {})
+        parts[part] = term
+        if len(parts) < 3:
+            return None
+        terms = [*map(restrictions.pop(node).get, ("head", "relation", "tail"))]
+        if not all(isinstance(each, NamedNode) for each in terms):
+            return "the restriction's value is no single entity"
+        return Triple(line, *(canonical_id(each.value) for each in terms))  # type: ignore[union-attr]
+
+    yield from _of_entities(statements, triple)
+    others = why.Skipped()
+    for _ in filter(lambda parts: "head" in parts, restrictions.values()):
+        others.add(1, "the class is neither named nor a restriction to some value")
+    yield from others.rejects()
 
 
-def n_triples(file: File) -> Iterator[Statement | Reject]:
-    """Line by line, so that one bad statement spoils only itself."""
-    for line in read_lines(file):
-        if isinstance(line, Reject):
-            yield line
-            continue
-        try:
-            quads = list(ox.parse(line.text, ox.RdfFormat.N_TRIPLES))
-        except SyntaxError as error:
-            yield Reject(line.number, f"not N-Triples: {_cause(error)}")
-        else:
-            yield from (
-                Statement(line.number, q.subject, q.predicate.value, q.object) for q in quads
-            )
+def entities(statements: Statements, language: str) -> Iterator[Entity | Reject]:
+    return _of_entities(statements, lambda found: _described(found, language))
 
 
-def turtle(file: File) -> Iterator[Statement]:
-    with open_content(file) as content:
-        content.record_start = 0
-        try:
-            quads = ox.parse(io.BufferedReader(content), ox.RdfFormat.TURTLE, base_iri="file:///")
-            for place, quad in enumerate(quads, 1):
-                content.record_start = content.position
-                yield Statement(place, quad.subject, quad.predicate.value, quad.object)
-        except SyntaxError as error:
-            raise UserError(
-                f"{file.uri} line {error.lineno}: not Turtle: {_cause(error)}"
-            ) from None
-        except MemoryError as error:  # The parser has its own limit on one token.
-            raise UserError(f"{file.uri}: not read as Turtle: {error}") from None
+def _of_entities(statements: Statements, convert: Callable[[Statement], Any]) -> Iterator[Any]:
+    """The records whose subject is an entity, and counts of the rest.
+
+    `convert` gives a record, the reason for skipping the statement, or None if the statement is
+    for the other kind of record.
+    """
+    skipped, excluded = why.Skipped(), dict[str, str]()
+    found: Statement | Reject | None = Reject(0, "")
+    while found:
+        found, records = None, []
+        for found in islice(statements, WINDOW):
+            if isinstance(found, Reject):
+                yield found
+                continue
+            line, term, predicate, value = found
+            if predicate in _EXCLUDING and (reason := _exclusion(predicate, value)):
+                excluded[canonical_id(term.value)] = reason
+            if isinstance(record := convert(found), str):
+                skipped.add(line, record)
+            elif record:
+                records.append(record)
+        for record in records:
+            subject = record[1]
+            is_wikidata_property = subject[:1] == "P" and subject[1:].isdigit()
+            if reason := why.PROPERTY if is_wikidata_property else excluded.get(subject):
+                skipped.add(record.line, reason)
+            else:
+                yield record
+        yield from skipped.rejects()
 
 
-def triples(statements: Iterator[Statement | Reject], file: File) -> Iterator[Triple | Reject]:
-    """Literals, blank nodes, classes and bookkeeping make no triple, and are passed over."""
-    for found in statements:
-        if isinstance(found, Reject):
-            yield found
-        elif (
-            isinstance(found.subject, ox.NamedNode)
-            and isinstance(found.object, ox.NamedNode)
-            and found.predicate != _RDF_TYPE
-            and not _BOOKKEEPING.match(found.predicate)
-            and not _BOOKKEEPING.match(found.subject.value)
-        ):
-            yield Triple(
-                found.line,
-                *map(short_id, (found.subject.value, found.predicate, found.object.value)),
-            )
+def _exclusion(predicate: str, term: Any) -> str | None:
+    value = getattr(term, "value", "")  # A quoted triple has none.
+    if predicate == _TYPE:
+        return why.PROPERTY if _NO_ENTITY.fullmatch(value) else None
+    return why.OBSOLETE if value in ("true", "1") else None
 
 
-def entities(statements: Iterator[Statement | Reject], file: File) -> Iterator[Entity | Reject]:
-    for found in statements:
-        if isinstance(found, Reject):
-            yield found
-        elif isinstance(found.subject, ox.NamedNode) and (
-            entity := _described(found, file.language)
-        ):
-            yield entity
-
-
-def short_id(iri: str) -> str:
-    """Wikidata's and Freebase's ids as their other files spell them: Q42, /m/0282x."""
-    if iri.startswith(_FREEBASE):
-        return "/" + iri.removeprefix(_FREEBASE).replace(".", "/")
-    wikidata = _WIKIDATA.fullmatch(iri)
-    return wikidata[1] if wikidata else iri
-
-
-def _described(found: Statement, language: str) -> Entity | None:
-    subject, predicate, value = found.subject.value, short_id(found.predicate), found.object
-    entity = Entity(found.line, short_id(subject))
-    if (
-        subject.startswith(f"https://{language}.wikipedia.org/")
-        and predicate == "http://schema.org/about"
-    ):
-        return Entity(found.line, short_id(value.value), page=page_title(subject))
-    if re.match(
-        r"https://[\w.-]+\.wik\w+\.org/wiki/", subject
-    ):  # a site link, which has a name too
+def _described(found: Statement, language: str) -> Entity | str | None:
+    line, subject, predicate, value = found
+    role = _predicate(predicate)[1]
+    if isinstance(value, NamedNode) and role and isinstance(subject, NamedNode):
+        if role == "article" and subject.value.startswith(f"https://{language}.wikipedia.org/"):
+            return Entity(line, canonical_id(value.value), page=page_title(subject.value))
+        is_type = not (_BOOKKEEPING.match(value.value) or _NO_TYPE.fullmatch(value.value))
+        if role == "type" and is_type and not _SITE_LINK.match(subject.value):
+            return Entity(line, canonical_id(subject.value), types=[canonical_id(value.value)])
+    if not isinstance(value, Literal):
         return None
-    if isinstance(value, ox.NamedNode):
-        is_type = predicate in _TYPE and not _BOOKKEEPING.match(value.value)
-        return entity._replace(types=[short_id(value.value)]) if is_type else None
-    if not isinstance(value, ox.Literal) or value.language not in (None, "mul", language.lower()):
-        return None
-    if predicate in _NAME and subject.startswith(_DBPEDIA):  # Its labels are page titles.
-        return entity._replace(name=re.sub(r" \(.*\)$", "", value.value), page=value.value)
-    if predicate in _NAME:
-        return entity._replace(name=value.value)
-    if predicate in _ALIAS:
-        return entity._replace(aliases=[value.value])
-    return entity._replace(description=value.value) if predicate in _DESCRIPTION else None
+    if role not in ("name", "alias", "description"):
+        return why.BROAD_SYNONYM if role == "broad synonym" else "it is no name or description"
+    tag = value.language
+    if not is_in_language(tag, language):
+        return f"its language is not {language}, which kb.language sets"
+    if not isinstance(subject, NamedNode) or _SITE_LINK.match(iri := subject.value):
+        return "its subject is no entity"
+    entity_id, text = canonical_id(iri), value.value
+    if role == "description":
+        return Entity(line, entity_id, description=text)
+    # Wikidata repeats each label thrice, so regional ones could outvote the main one.
+    if role == "alias" or (tag not in (None, "mul", language.lower()) and WIKIDATA in iri):
+        return Entity(line, entity_id, aliases=[text])
+    if iri.startswith(_DBPEDIA):  # Its labels are page titles.
+        return Entity(line, entity_id, re.sub(r" \([^()]*\)$", "", text), page=text)
+    return Entity(line, entity_id, text)
 
 
-def _cause(error: SyntaxError) -> str:
-    return re.sub(r"^Parser error .*?: ", "", str(error.msg))
+@lru_cache(1 << 14)
+def _predicate(iri: str) -> tuple[str, str | None, bool]:
+    """Its id, what it says of an entity, and whether it only structures the file."""
+    relation, as_http = canonical_id(iri), iri.replace("https://schema.org/", _SCHEMA)
+    role = _ROLES.get(relation) or _ROLES.get(as_http)
+    return relation, role, bool(_BOOKKEEPING.match(as_http) or _VOCABULARY.match(iri))

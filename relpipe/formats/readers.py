@@ -1,6 +1,5 @@
 """Which reader a file gets. A new format is one new file and one line here."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -9,57 +8,71 @@ from typing import Any, NamedTuple
 from relpipe.errors import UserError
 from relpipe.formats import (
     aligned,
+    annotation_exports,
+    brat,
     columnar,
     conll_u,
     delimited,
     docred,
+    obo,
     plain_text,
+    pubmed,
     pubtator,
     rdf,
+    rdf_syntax,
     semeval,
     spreadsheets,
     tabular,
+    web_page,
     wikidata,
     wikiextractor,
 )
+from relpipe.formats import signatures as sign
+from relpipe.formats.fields import Fields
 from relpipe.formats.files import File
 from relpipe.formats.records import (
     Document,
     Entity,
     Instance,
     Marked,
-    Reject,
     Relation,
     Triple,
     Verdict,
+    label,
 )
-from relpipe.formats.streams import opening
+from relpipe.formats.streams import wrong_encoding
 
 Reader = Callable[[File], Iterator[Any]]
 
 
 class Format(NamedTuple):
     name: str
-    fits: Callable[[File, str], Any]  # given the file and its first characters
+    fits: sign.Test
     readers: dict[type, Reader]
+    container: tabular.Container | None = None  # if its records are rows of named columns
+
+    def read(self, file: File, record: type) -> Iterator[Any]:
+        """The file's records, and a `Reject` for each that cannot be used."""
+        try:
+            records = self.readers[record](file)
+            yield from _with_own_na(records, file) if file.na_labels else records
+        except UserError as error:
+            choice = f"; {file.key('format')} names another" if _has_format_key(file) else ""
+            raise UserError(f"{error} (read as {self.name}{choice})") from None
+
+    def first_row(self, file: File, record: type) -> Fields | None:
+        """It tells which header and columns the file is read with."""
+        if not self.container:
+            return None
+        rows = islice(self.container(file, tabular.columns_for(record, file)), 100)
+        return next((row for row in rows if isinstance(row, Fields)), None)
 
 
-def _opens(pattern: str) -> Callable[[File, str], Any]:
-    return lambda file, start: re.match(pattern, start, re.IGNORECASE)
-
-
-def _has_key(key: str) -> Callable[[File, str], Any]:
-    return _opens(rf'[\[{{][\s\S]*?(?<!\\)"{key}"\s*:')
-
-
-def _named(*suffixes: str) -> Callable[[File, str], Any]:
-    return lambda file, start: set(suffixes) & set(file.suffixes[-2:])
-
-
-def _rows(container: Any, *records: type) -> dict[type, Reader]:
-    return {
+def _table(name: str, fits: sign.Test, container: tabular.Container, *records: type) -> Format:
+    readers: dict[type, Reader] = {
         record: partial(tabular.read, container, record) for record in records or tabular.COLUMNS
     }
+    return Format(name, fits, readers, container)
 
 
 def _kb(module: Any) -> dict[type, Reader]:
@@ -72,91 +85,71 @@ def _sentences(read: Callable[[File, bool], Iterator[Any]]) -> dict[type, Reader
 
 def _rdf(parse: Reader) -> dict[type, Reader]:
     return {
-        Triple: lambda file: rdf.triples(parse(file), file),
-        Entity: lambda file: rdf.entities(parse(file), file),
+        Triple: lambda file: rdf.triples(parse(file)),
+        Entity: lambda file: rdf.entities(parse(file), file.language),
     }
 
 
-def _is_turtle(file: File, start: str) -> Any:
-    # DBpedia's .ttl files are really N-Triples, which is the more forgiving to read.
-    has_directive = ".nt" not in file.suffixes and re.match(
-        r"(?i)(#.*\n\s*)*@?(prefix\s+\S*:|base)\s*<", start
-    )
-    statements = [line for line in start.splitlines()[:-1] if line.strip()[:1] not in ("", "#")]
-    whole = all(re.match(r"(<|_:)\S+\s+<\S+>\s+\S.*\.\s*$", line) for line in statements)
-    return has_directive or (".ttl" in file.suffixes and not (statements and whole))
-
-
-def _is_n_triples(file: File, start: str) -> Any:
-    return _named(".nt", ".ttl")(file, start) or re.match(
-        r"(#.*\n\s*)*(<\S+>|_:\S+)\s+<\S+>\s+\S.*\.\s*\n", start
-    )
-
-
-def _is_json(file: File, start: str) -> Any:
-    """By its name too, so that one stray line at the top does not make it plain text."""
-    return _named(".json", ".jsonl", ".ndjson")(file, start) or re.match(r"\{|\[\s*[{\[\]]", start)
-
-
-def _has_entity_tags(file: File, start: str) -> Any:
-    return re.match(r"(?i)(.*\n){0,8}.*<e1>", start.replace("\r", "\n"))
-
-
-def _is_json_map(file: File, start: str) -> Any:
-    """One object keyed by ids, as against an object a line that has an id among its keys."""
-    own_key = "|".join(map(re.escape, ["id", "entity_id", "relation", *file.columns.values()]))
-    return start.startswith("{") and not re.match(
-        rf'(?i)\{{[^{{]*"({own_key})"\s*:\s*[^\s{{]', start
-    )
-
-
-def _is_table_of_documents(file: File, start: str) -> Any:
-    header = re.match(r'(?i)([\w "]{1,30}[\t,;|])+"?text"?([\t,;|][\w "]{1,30})*\r?\n', start)
-    return _named(".csv", ".tsv", ".tab")(file, start) or header or file.columns
-
-
-FORMATS = [
-    Format("delta", lambda file, start: file.is_delta, _rows(columnar.read_delta)),
+_BINARY_FORMATS = [
+    _table("delta", lambda clues: clues.file.is_delta, columnar.read_delta),
+    _table("parquet", lambda clues: clues.start.startswith("PAR1\x15"), columnar.read_parquet),
+    _table("workbook", sign.named(*spreadsheets.SUFFIXES), spreadsheets.read_rows),
+]
+_MARKUP_FORMATS = [
     Format(
-        "parquet", lambda file, start: start.startswith("PAR1\x15"), _rows(columnar.read_parquet)
+        "wikiextractor", sign.opens(r"(.*\n){0,5}<doc\s"), {Document: wikiextractor.read_documents}
     ),
-    Format("workbook", _named(*spreadsheets.SUFFIXES), _rows(spreadsheets.read_rows)),
-    Format("wikiextractor", _opens(r"(.*\n){0,5}<doc\s"), {Document: wikiextractor.read_documents}),
-    Format(
-        "pubtator", _opens(r"[^\s|]+\|t\|"), {Document: pubtator.read_documents} | _kb(pubtator)
-    ),
+    Format("html", sign.is_html, {Document: web_page.read_documents}),
+    Format("pubmed", sign.has_root("pubmedarticleset"), {Document: pubmed.read_documents}),
+    Format("rdfxml", sign.has_root("rdf"), _rdf(rdf_syntax.rdf_xml)),
+]
+_TEXT_FORMATS = [
+    Format("pubtator", sign.is_pubtator, {Document: pubtator.read_documents} | _kb(pubtator)),
+    Format("pubtator", sign.is_pubtator_relations, {Triple: pubtator.read_triples}),
     Format(
         "conllu",
-        _opens(r"(#.*\n\s*)*1(-\d+)?(\t[^\t\n]+){9}\n"),
+        sign.opens(r"(#.*\n\s*)*1(-\d+)?(\t[^\t\n]+){9}\n"),
         {Document: conll_u.read_documents},
     ),
-    Format("turtle", _is_turtle, _rdf(rdf.turtle)),
-    Format("ntriples", _is_n_triples, _rdf(rdf.n_triples)),
-    Format("docred", _has_key("vertexSet"), {Document: docred.read_documents} | _kb(docred)),
+    Format("obo", sign.is_obo, _kb(obo)),
+    Format("turtle", sign.is_turtle, _rdf(rdf_syntax.turtle)),
+    Format("ntriples", sign.is_n_triples, _rdf(rdf_syntax.n_triples)),
+    Format("docred", sign.has_keys("vertexSet"), {Document: docred.read_documents} | _kb(docred)),
+    Format("wikidata", sign.is_wikidata, _kb(wikidata)),
+    Format("tacred", sign.has_keys("subj_start"), {Instance: aligned.read_tacred}),
     Format(
-        "wikidata",
-        _opens(r'[\[{][\s\S]*?"(type"\s*:\s*"(item|property)".*"labels|mainsnak)"'),
-        _kb(wikidata),
+        "doccano",
+        sign.has_keys("entities", "relations"),
+        {Instance: annotation_exports.read_doccano},
     ),
-    Format("tacred", _has_key("subj_start"), {Instance: aligned.read_tacred}),
-    Format("fewrel", _opens(r'\{\s*"[^"]+"\s*:\s*\[\s*\{'), {Instance: aligned.read_fewrel}),
-    Format("opennre-legacy", _has_key("word"), {Instance: aligned.read_legacy_opennre}),
-    Format("opennre", _is_json, _sentences(aligned.read_opennre)),
-    Format("semeval", _has_entity_tags, _sentences(semeval.read_instances)),
-    Format("nyt", _opens(""), {Instance: aligned.read_nyt}),
-    Format("json", _is_json_map, _rows(tabular.json_map, Entity, Relation)),
-    Format("jsonl", _is_json, _rows(tabular.json_rows)),
-    Format("delimited", _is_table_of_documents, _rows(delimited.read_rows, Document)),
-    Format("delimited", _opens(""), _rows(delimited.read_rows, Triple, Entity, Relation, Verdict)),
-    Format("text", _opens(""), {Document: plain_text.read_documents}),
+    Format(
+        "label-studio",
+        sign.has_keys("annotations", "data"),
+        {Instance: annotation_exports.read_label_studio},
+    ),
+    Format("fewrel", sign.opens(r'\{\s*"[^"]+"\s*:\s*\[\s*\{'), {Instance: aligned.read_fewrel}),
+    Format(
+        "opennre-legacy", sign.has_keys("head", "word"), {Instance: aligned.read_legacy_opennre}
+    ),
+    Format("opennre", sign.has_keys("h", "t"), _sentences(aligned.read_opennre)),
+    _table("json", sign.is_json_map, tabular.json_map, Entity, Relation),
+    _table("jsonl", sign.is_json, tabular.json_rows),
+    Format("brat", sign.named(".ann"), {Instance: brat.read_instances}),
+    Format("semeval", sign.has_entity_tags, _sentences(semeval.read_instances)),
+    Format("nyt", sign.is_nyt, {Instance: aligned.read_nyt}),
+    _table("delimited", sign.is_table("text", "sentence"), delimited.read_rows, Document, Instance),
+    _table("delimited", sign.is_kb_table, delimited.read_rows, Triple, Entity, Relation, Verdict),
+    Format("text", sign.is_plain_text, {Document: plain_text.read_documents}),
 ]
+FORMATS = [*_BINARY_FORMATS, *_MARKUP_FORMATS, *_TEXT_FORMATS]
 """A file gets the first that fits it and gives the records wanted."""
 
-_OTHER_NAMES = {"csv": "delimited", "tsv": "delimited", "gids": "nyt", "json": "jsonl"}
+_OTHER_NAMES = {"csv": "delimited", "tsv": "delimited", "deepke": "delimited", "gids": "nyt"}
+_OTHER_NAMES |= {"json": "jsonl", "owl": "rdfxml"}
 
 
 def named_format(record: type, name: str) -> Format:
-    formats = {each.name: each for each in FORMATS if record in each.readers}
+    formats = _formats_for(record)
     found = formats.get(name) or formats.get(_OTHER_NAMES.get(name, ""))
     if not found:
         raise UserError(
@@ -166,31 +159,57 @@ def named_format(record: type, name: str) -> Format:
 
 
 def format_of(file: File, record: type, name: str | None = None) -> Format:
+    """The format that `name` gives, or else the one that the file shows. There is no default."""
     if name:
         return named_format(record, name)
-    start = "" if file.is_delta else opening(file).replace("\r\n", "\n")
-    return next(each for each in FORMATS if record in each.readers and each.fits(file, start))
+    clues = sign.Clues(file)
+
+    def first_of(formats: list[Format]) -> Format | None:
+        return next((each for each in formats if record in each.readers and each.fits(clues)), None)
+
+    if found := first_of(_BINARY_FORMATS):
+        return found
+    if sign.is_binary(clues):
+        raise UserError(f"{file.uri}: {wrong_encoding(file)}")
+    if found := first_of(_MARKUP_FORMATS if clues.xml_root else _MARKUP_FORMATS + _TEXT_FORMATS):
+        return found
+    choices = ", ".join(_formats_for(record))
+    if clues.xml_root:
+        raise UserError(
+            f"{file.uri}: XML with the root <{clues.xml_root}> cannot be read; convert it to one "
+            f"of these formats, which {file.key('format')} can name: {choices}"
+        )
+    raise UserError(
+        f"{file.uri}: neither its suffix nor its start shows its format; "
+        f"set {file.key('format')} to one of {choices}"
+    )
 
 
 def holds_marked_sentences(file: File, name: str | None = None) -> bool:
     """Whether a file to score has sentences with their pair marked, as against documents."""
     if name or file.is_delta:
-        return any(each.name == name and Marked in each.readers for each in FORMATS)
-    start = opening(file)
-    if _is_json(file, start):
-        return all(_has_key(key)(file, start) for key in ("h", "t", "pos"))
-    return bool(_has_entity_tags(file, start))
-
-
-def columns_of(file: File, record: type, format_name: str | None = None) -> dict[str, str]:
-    """The file's own heading for each column that it has, if its format has columns."""
-    reader = format_of(file, record, format_name).readers[record]
-    if not isinstance(reader, partial):
-        return {}
-    rows = islice(reader.args[0](file, tabular.COLUMNS[record]), 100)
-    return next((dict(row.headings) for row in rows if not isinstance(row, Reject)), {})
+        return name in _formats_for(Marked)
+    clues = sign.Clues(file)
+    return bool(
+        (sign.has_keys("h", "t", "pos") if sign.is_json(clues) else sign.has_entity_tags)(clues)
+    )
 
 
 def read_file(file: File, record: type, format_name: str | None = None) -> Iterator[Any]:
-    """The file's records of type `record`, and a `Reject` for each that cannot be used."""
-    return format_of(file, record, format_name).readers[record](file)
+    return format_of(file, record, format_name).read(file, record)
+
+
+def _formats_for(record: type) -> dict[str, Format]:
+    return {each.name: each for each in FORMATS if record in each.readers}
+
+
+def _has_format_key(file: File) -> bool:
+    return file.section not in ("", "kb.relations")
+
+
+def _with_own_na(records: Iterator[Any], file: File) -> Iterator[Any]:
+    for each in records:
+        if isinstance(each, Instance) and each.relation:
+            relation = label(each.relation, tuple(file.na_labels))
+            each = each._replace(relation=relation, label=each.label or each.relation)
+        yield each

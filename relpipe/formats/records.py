@@ -4,12 +4,13 @@ In a file without lines, such as Parquet or a JSON array, that is the record's p
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-_FREEBASE_ID = re.compile(r"(?:ns:|fb:)?(m(?=\.0)|g(?=\.1))\.([0-9a-z_]+)")
-_NO_RELATION = {"na", "n/a", "no_relation", "other", "unknown"}
+from relpipe.formats.ids import canonical_id
+
+_NA = {"na", "none", "norelation"}
 
 
 class Reject(NamedTuple):
@@ -79,7 +80,7 @@ class Instance(NamedTuple):
 
 
 class Marked(Instance):
-    """The same, from a file that needs no labels."""
+    """A sentence with one ordered pair, from a file to score, which needs no labels."""
 
 
 class Verdict(NamedTuple):
@@ -92,18 +93,17 @@ class Verdict(NamedTuple):
     audit: bool = False  # whether the fact was drawn at random
 
 
-def canonical_id(written: str) -> str:
-    """Freebase's `m.0abc` and `/m/0abc` are one entity, as are the two ways to encode an accent."""
-    written = unicodedata.normalize("NFC", written.strip())
-    freebase = "." in written and _FREEBASE_ID.fullmatch(written)
-    return f"/{freebase[1]}/{freebase[2]}" if freebase else written
+@lru_cache(1024)
+def label(written: str, na_labels: tuple[str, ...] = ()) -> str | None:
+    """The relation that a dataset's label names, or None if the label means NA."""
+    is_none = is_na(written) or _letters(written) in ("other", "unknown", *map(_letters, na_labels))
+    return None if is_none else canonical_id(written)
 
 
-def listed_ids(written: str) -> list[str]:
-    """A mention's ids: `D1|D2` is two, and `-1` is none."""
-    ids = map(canonical_id, written.split("|"))
-    return [entity_id for entity_id in ids if entity_id not in ("", "-", "-1")]
+def is_na(relation: str) -> bool:
+    """Whether a list of relations means NA by this. Unlike a dataset, a KB may have `other`."""
+    return _letters(relation) in _NA
 
 
-def label(written: str) -> str | None:
-    return None if written.strip().lower() in _NO_RELATION else written.strip()
+def _letters(written: str) -> str:
+    return re.sub(r"(?<=\w)[\s_/-]+", "", written.strip().lower())

@@ -6,12 +6,13 @@ from functools import partial
 
 from relpipe.formats.fields import parsed
 from relpipe.formats.files import File
-from relpipe.formats.records import Instance, Reject, canonical_id, label
+from relpipe.formats.ids import canonical_id
+from relpipe.formats.records import Instance, Reject, label
 from relpipe.formats.streams import Line, read_lines
 
 _TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
 _SENTENCE = re.compile(r'\s*"?([^\s,;"<]+)"?(?:[\t,;]\s*| +(?="))(.*)')
-_LABEL = re.compile(r"[^\s()<>]+(\(e1,e2\)|\(e2,e1\))?")
+_LABEL = re.compile(r"(?i:no relation)|[^\s()<>]+(\(e1,e2\)|\(e2,e1\))?")
 
 
 def read_instances(file: File, needs_label: bool = True) -> Iterator[Instance | Reject]:
@@ -36,21 +37,16 @@ def untagged(tagged: str) -> tuple[str, list[int]]:
 def _records(file: File) -> Iterator[tuple[int, str, str] | Reject]:
     """Each sentence with its line and its label. Empty lines and comments mean nothing."""
     sentence: Line | None = None
-    is_spoilt = False  # The label of a line that cannot be read is no second fault.
     for line in read_lines(file):
-        is_text = isinstance(line, Line)
-        text = line.text.strip(' \t,;"') if isinstance(line, Line) else ""
-        if is_text and (not text or text.lower().startswith("comment")):
+        text = line.text.strip(' \t,;"')
+        if not text or text.lower().startswith("comment"):
             continue
-        is_label = is_text and not _TAG.search(text) and not re.match(r'\d+\s+"', text)
+        is_label = not _TAG.search(text) and not re.match(r'\d+\s+"', text)
         if sentence:
             yield sentence.number, sentence.text, text if is_label else ""
-        elif isinstance(line, Line) and is_label and not is_spoilt:
+        elif is_label:
             yield Reject(line.number, "expected an id and a sentence with <e1> and <e2> tags")
-        if isinstance(line, Reject):
-            yield line
-        sentence = line if isinstance(line, Line) and not is_label else None
-        is_spoilt = not is_text
+        sentence = None if is_label else line
     if sentence:
         yield sentence.number, sentence.text, ""
 

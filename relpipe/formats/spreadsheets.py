@@ -8,27 +8,26 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from relpipe.errors import UserError
-from relpipe.formats.fields import Columns, Fields
+from relpipe.formats.columns import Columns
+from relpipe.formats.fields import Fields
 from relpipe.formats.files import File
+from relpipe.formats.layout import SAMPLE_ROWS, Row, find_header, find_layout, row_of, to_fields
 from relpipe.formats.records import Reject
 from relpipe.formats.streams import open_stored
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_BYTES = 200 << 20  # unpacked, as a workbook is read whole
-_TITLE_ROWS = 20
 
 
 def read_rows(file: File, columns: Columns) -> Iterator[Fields | Reject]:
-    """Of every sheet that has the columns. A row's number is its line."""
-    sheets = _sheets(file)
-    found = [(rows, header) for rows in sheets if (header := _header(rows, columns, file))]
-    if not found:
-        first = next((row for rows in sheets for row in rows if any(row)), [])
-        columns.require(list(map(str, first)), file)
-    for rows, (number, places) in found:
-        for line, row in enumerate(rows[number:], number + 1):
-            if any(cell != "" for cell in row):
-                yield Fields(line, {column: _text(row[at]) for column, at in places.items()})
+    """The rows of every sheet that has the header, or else of the first sheet.
+
+    A row's number is its line.
+    """
+    sheets = [rows for rows in map(_rows, _sheets(file)) if rows]
+    headed = [rows for rows in sheets if find_header(rows[:SAMPLE_ROWS], columns, file)]
+    for rows in headed or sheets[:1]:
+        yield from to_fields(rows, find_layout(rows[:SAMPLE_ROWS], columns, file), columns)
 
 
 def _sheets(file: File) -> list[list[list[Any]]]:
@@ -48,17 +47,11 @@ def _sheets(file: File) -> list[list[list[Any]]]:
         raise UserError(f"{file.uri}: cannot be read as a workbook: {error}") from None
 
 
-def _header(
-    rows: list[list[Any]], columns: Columns, file: File
-) -> tuple[int, dict[str, int]] | None:
-    for number, row in enumerate(rows[:_TITLE_ROWS], 1):
-        headings = list(map(str, row))
-        found = columns.match(headings, file)
-        if not columns.missing(found, file):
-            return number, {column: headings.index(heading) for column, heading in found.items()}
-    return None
+def _rows(sheet: list[list[Any]]) -> list[Row]:
+    rows = (row_of(line, list(map(_text, cells))) for line, cells in enumerate(sheet, 1))
+    return [row for row in rows if row.cells]
 
 
-def _text(cell: Any) -> Any:
-    """A cell that the program took for a date or a truth value is text again."""
-    return cell if type(cell) in (str, int, float) else str(cell)
+def _text(cell: Any) -> str:
+    """Undo the program's reading of a cell as a number, a date or a truth value."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -2,10 +2,14 @@
 
 import io
 import lzma
+import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 import fsspec
@@ -14,13 +18,16 @@ from fsspec.utils import infer_compression
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
-from relpipe.formats.records import Reject
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
 
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_EXPANSION = 500
 """Text compresses about fourfold, and RDF fortyfold. Far past that, a file is a bomb."""
-
-NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
+_DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ZstdError)
 
 
 class Line(NamedTuple):
@@ -29,21 +36,24 @@ class Line(NamedTuple):
 
 
 class Metered(io.RawIOBase):
-    """Decompressed bytes. A parser that streams them sets `record_start` after each record."""
+    """Decompressed bytes. A parser that streams them calls `start_record` before each record."""
 
     def __init__(self, file: File, stored: IO[bytes], content: IO[bytes]) -> None:
         self.file, self.stored, self.content = file, stored, content
-        self.position = 0
+        self.name = file.name
+        self.position = self.line_breaks = 0
         self.record_start: int | None = None
+
+    def start_record(self) -> None:
+        self.record_start = self.position
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         data = self.content.read(len(buffer))
-        if self.position == 0:
-            data = data.removeprefix(b"\xef\xbb\xbf")
         self.position += len(data)
+        self.line_breaks += data.count(b"\n")
         if self.position > max(MAX_RECORD_CHARACTERS * 1.5, MAX_EXPANSION * self.stored.tell()):
             raise UserError(f"{self.file.uri}: expands over {MAX_EXPANSION}-fold; unpack it first")
         if (
@@ -59,10 +69,11 @@ class Metered(io.RawIOBase):
 def open_stored(file: File) -> Iterator[IO[bytes]]:
     """The bytes as they are stored. A failure while they are read names the file too."""
     try:
-        system, path = fsspec.url_to_fs(file.uri)
+        # With many small files, fsspec would take longer than the reading.
+        system, path = fsspec.url_to_fs(file.uri) if "://" in file.uri else (io, file.uri)
         with system.open(path, "rb") as stored:
             yield stored
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except _DAMAGED as error:
         raise UserError(f"{file.uri}: cannot be read: {error}") from None
 
 
@@ -75,42 +86,75 @@ def open_content(file: File) -> Iterator[Metered]:
         yield Metered(file, stored, compr[compression](stored, mode="r"))
 
 
-def read_lines(file: File) -> Iterator[Line | Reject]:
-    """Every line of a UTF-8 file. One with other bytes in it is rejected, not guessed at."""
-    with open_content(file) as content:
-        stream = io.TextIOWrapper(io.BufferedReader(content, 1 << 18), "utf-8", "surrogateescape")
-        for number, text in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS), ""), 1):
-            if len(text) == MAX_RECORD_CHARACTERS:
-                raise UserError(too_long(file, number))
-            if (not text.isascii() or "\0" in text) and not _is_utf8(text):
-                yield Reject(number, NOT_UTF8)
-            else:
-                yield Line(number, text.rstrip("\n"))
+@contextmanager
+def decoded(content: Metered, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """The content as text. Bytes that do not fit the file's encoding stop the run."""
+    file = content.file
+    try:
+        yield io.TextIOWrapper(content, _codec(file), newline=newline)
+    except UnicodeError as error:
+        rest = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
+        line = 1 + content.line_breaks - rest.count(b"\n")
+        raise UserError(f"{file.uri} line {line}: {wrong_encoding(file)}") from None
 
 
-def read_blocks(file: File) -> Iterator[list[Line] | Reject]:
-    """The runs of lines between empty ones. A bad line rejects its whole run."""
+def read_text(file: File) -> str:
+    """A file that is one record, with its line breaks as they are."""
+    with open_content(file) as content, decoded(content, newline="") as stream:
+        text = stream.read(MAX_RECORD_CHARACTERS)
+    if len(text) == MAX_RECORD_CHARACTERS:
+        raise UserError(too_long(file))
+    return text
+
+
+def read_lines(file: File) -> Iterator[Line]:
+    return chain.from_iterable(_runs_of_lines(file))
+
+
+def _runs_of_lines(file: File) -> Iterator[Iterator[Line]]:
+    """Splitting much text at once is several times faster than reading line by line."""
+    number = 1
+    with open_content(file) as content, decoded(content) as stream:
+        while text := stream.read(1 << 16):
+            texts = (text + stream.readline(MAX_RECORD_CHARACTERS)).removesuffix("\n").split("\n")
+            if len(texts[-1]) >= MAX_RECORD_CHARACTERS:
+                raise UserError(too_long(file, number + len(texts) - 1))
+            yield map(partial(tuple.__new__, Line), enumerate(texts, number))
+            number += len(texts)
+
+
+def read_blocks(file: File) -> Iterator[list[Line]]:
+    """The runs of lines between empty ones."""
     block: list[Line] = []
-    spoilt, size = None, 0
+    size = 0
     for line in read_lines(file):
-        if isinstance(line, Reject):
-            spoilt = spoilt or line
-        elif line.text.strip():
+        if line.text.strip():
             block.append(line)
             size += len(line.text)
             if size > MAX_RECORD_CHARACTERS:
                 raise UserError(too_long(file, block[0].number))
-        elif block or spoilt:
-            yield spoilt or block
-            block, spoilt, size = [], None, 0
-    if block or spoilt:
-        yield spoilt or block
+        elif block:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
 
 
 def opening(file: File) -> str:
     """The start of the file, to recognise its format by."""
     with open_content(file) as content:
-        return (content.read(1 << 16) or b"").decode(errors="replace").lstrip()
+        text = (content.read(1 << 16) or b"").decode(errors="replace", encoding=_codec(file))
+    return (re.sub("\r\n?", "\n", text) if "\r" in text else text).lstrip()
+
+
+def suffixes(file: File) -> list[str]:
+    """The last two of the file's name, or of the name inside a zip archive, in lower case."""
+    names = [file.uri]
+    if file.uri.lower().endswith(".zip"):
+        with open_stored(file) as stored:
+            names += zipfile.ZipFile(stored).namelist()[:1]
+    endings = (name.lower().rpartition("/")[2].split(".")[1:] for name in names)
+    return [f".{ending}" for each in endings for ending in each[-2:]]
 
 
 def too_long(file: File, line: int | None = None) -> str:
@@ -118,9 +162,12 @@ def too_long(file: File, line: int | None = None) -> str:
     return f"{file.uri}{place}: over {MAX_RECORD_CHARACTERS:,} characters in one record"
 
 
-def _is_utf8(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return text.count("\0") < len(text) / 4  # UTF-16 decodes too, as every other character null.
+def wrong_encoding(file: File) -> str:
+    cause = f"not {file.encoding.upper()} text"
+    if not file.section:
+        return f"{cause}; save the file as UTF-8"
+    return f"{cause}; set {file.key('encoding')} to its encoding, such as cp1252 or utf-16"
+
+
+def _codec(file: File) -> str:
+    return "utf-8-sig" if file.encoding == "utf-8" else file.encoding  # drops a byte-order mark

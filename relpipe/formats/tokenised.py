@@ -1,7 +1,7 @@
 """Sentences that come as tokens, with positions that count tokens."""
 
 import re
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 from typing import Any
 
 # Chinese and Japanese, with their punctuation, are written without spaces.
@@ -10,16 +10,18 @@ _UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uf
 
 class Tokenised:
     def __init__(self, tokens: Any) -> None:
-        if not isinstance(tokens, list) or not set(map(type, tokens)) <= {str}:
-            raise ValueError("the tokens must be a list of strings")
+        try:
+            if not isinstance(tokens, list):
+                raise TypeError
+            self.text = " ".join(tokens)
+        except TypeError:
+            raise ValueError("the tokens must be a list of strings") from None
         self.tokens: list[str] = tokens
-        self.text = " ".join(tokens)
-        lengths = [len(token) + 1 for token in tokens]
-        if not self.text.isascii():
+        self._spaced: list[str] | None = None  # each token with its gap, if not all have one
+        if not self.text.isascii() and _UNSPACED.search("".join(tokens)):
             gaps = ["" if _UNSPACED.fullmatch(a[-1:] + b[:1]) else " " for a, b in pairwise(tokens)]
-            spaced = [token + gap for token, gap in zip_longest(tokens, gaps, fillvalue="")]
-            self.text, lengths = "".join(spaced), list(map(len, spaced))
-        self._starts = [0, *accumulate(lengths)]
+            self._spaced = [token + gap for token, gap in zip_longest(tokens, gaps, fillvalue="")]
+            self.text = "".join(self._spaced)
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
         """The code points of tokens `first` up to `stop`."""
@@ -28,4 +30,9 @@ class Tokenised:
             or not "".join(self.tokens[first:stop]).strip()
         ):
             raise ValueError(f"the position [{first}, {stop}) covers no word of the sentence")
-        return self._starts[first], self._starts[stop - 1] + len(self.tokens[stop - 1])
+        return self._start(first), self._start(stop - 1) + len(self.tokens[stop - 1])
+
+    def _start(self, token: int) -> int:
+        if self._spaced:
+            return len("".join(self._spaced[:token]))
+        return len("".join(self.tokens[:token])) + token

@@ -18,9 +18,7 @@ def read_documents(file: File) -> Iterator[Document | Reject]:
     body: list[str] = []
     size = 0
     for line in read_lines(file):
-        if isinstance(line, Reject):
-            yield line
-        elif line.text.lstrip().startswith("<doc "):
+        if line.text.lstrip().startswith("<doc "):
             if opening:
                 yield Reject(opening.number, "<doc> is never closed")
             opening, body, size = line, [], 0

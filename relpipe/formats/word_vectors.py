@@ -6,15 +6,12 @@ import numpy as np
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
-from relpipe.formats.records import Reject
 from relpipe.formats.streams import read_lines
 
 
 def read_vectors(file: File) -> Iterator[tuple[str, np.ndarray]]:
     dim = 0
     for line in read_lines(file):
-        if isinstance(line, Reject):
-            raise UserError(f"{file.uri} line {line.line}: {line.reason}; vectors must be text")
         # Not str.split(): some words hold a no-break space.
         fields = line.text.replace("\t", " ").strip(" ").split(" ")
         is_count_header = not dim and len(fields) == 2 and all(map(str.isdigit, fields))

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 from relpipe.config import Config, Corpus
 from relpipe.errors import UserError
 from relpipe.evaluation.promotion import lost_relations
-from relpipe.formats.files import find_files
+from relpipe.formats.dataset_files import dataset_files
+from relpipe.formats.files import corpus_files, find_files
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.readers import holds_marked_sentences, named_format
 from relpipe.formats.records import Document, Entity, Instance, Triple
@@ -18,12 +19,12 @@ from relpipe.text.ner import recogniser
 
 def check_training_inputs(config: Config) -> None:
     if config.dataset:
-        for split, paths in config.dataset.splits().items():
-            find_files(paths, f"dataset.{split}")
+        for split in config.dataset.splits():
+            dataset_files(config.dataset, split)
         if config.dataset.format:
             named_format(Instance, config.dataset.format)
     elif config.corpus and config.kb:
-        find_files(config.corpus.paths, "corpus.paths")
+        corpus_files(config.corpus)
         _check_ner(config)
         if config.corpus.format:
             named_format(Document, config.corpus.format)
@@ -40,7 +41,7 @@ def check_training_inputs(config: Config) -> None:
 
 def is_marked(name: str, corpus: Corpus) -> bool:
     """Whether a corpus to score is sentences with their pair marked, and not documents."""
-    files = find_files(corpus.paths, f"score.corpora.{name}.paths")
+    files = corpus_files(corpus, name)
     return not corpus.columns and holds_marked_sentences(files[0], corpus.format)
 
 

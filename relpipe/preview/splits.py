@@ -1,5 +1,6 @@
 """What an aligned dataset's splits hold, and where they disagree."""
 
+import random
 from collections import Counter
 from collections.abc import Mapping
 from itertools import combinations
@@ -8,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 _MIN_ROWS = 20
+_SHOWN = 10
 _LOPSIDED = 0.6  # A difference this large in how often the head comes first is no accident.
 
 
@@ -48,7 +50,22 @@ def preview_splits(splits: Mapping[str, pa.Table], kind: str = "bags") -> dict[s
             )
         if unseen := sorted(facts[split].keys() - facts["train"].keys()):
             warnings.append(f"{split} has relations that train lacks: {', '.join(unseen)}.")
+    two_labels = _two_labels(splits) if kind == "sentences" else []  # A bag may have several.
+    if two_labels:
+        warnings.append(
+            f"{len(two_labels):,} sentences give the same pair two labels, and a model can learn "
+            "only one of them. `relpipe check --json` lists them all."
+        )
     return {
+        "sample_spans": _sample_spans(splits["train"]),
+        "na_labels": dict(
+            Counter(
+                spelling or "NA"
+                for table in splits.values()
+                for spelling in table.filter(table["relation"].is_null())["label"].to_pylist()
+            )
+        ),
+        "two_labels": two_labels,
         "relations": [
             {"relation": relation} | {split: facts[split][relation] for split in rows}
             for relation in sorted(set().union(*facts.values()))
@@ -56,3 +73,30 @@ def preview_splits(splits: Mapping[str, pa.Table], kind: str = "bags") -> dict[s
         "leaking_pairs": leaks,
         "warnings": warnings,
     }
+
+
+def _sample_spans(table: pa.Table) -> list[dict[str, Any]]:
+    chosen = sorted(random.Random(0).sample(range(len(table)), min(_SHOWN, len(table))))
+    return [
+        {"sentence": row["text"], "relation": row["relation"] or "NA"}
+        | {
+            role: row["text"][row[f"{role}_start"] : row[f"{role}_end"]]
+            for role in ("head", "tail")
+        }
+        for row in table.take(chosen).to_pylist()
+    ]
+
+
+def _two_labels(splits: Mapping[str, pa.Table]) -> list[dict[str, Any]]:
+    """The sentences whose pair has different labels in different rows."""
+    pair = ["text", "head_start", "head_end", "tail_start", "tail_end"]
+    rows = pa.concat_tables(splits.values()).select([*pair, "relation", "file", "line"]).to_pandas()
+    distinct = rows.fillna({"relation": "NA"}).drop_duplicates([*pair, "relation"])
+    repeated = distinct[distinct.duplicated(pair, keep=False)]
+    return [
+        {
+            "sentence": group.text.iloc[0],
+            "labels": group[["relation", "file", "line"]].to_dict("records"),
+        }
+        for _, group in repeated.groupby(pair, sort=False)
+    ]

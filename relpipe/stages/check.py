@@ -3,9 +3,10 @@
 from typing import Any
 
 from relpipe.config import Config
-from relpipe.formats.batches import SCHEMAS
-from relpipe.formats.files import File, find_files
+from relpipe.formats.dataset_files import dataset_files
+from relpipe.formats.files import File, corpus_files
 from relpipe.formats.kb_files import kb_files, read_relations
+from relpipe.formats.named_triples import entities_named_by
 from relpipe.formats.records import Document, Entity, Instance, Marked, Triple
 from relpipe.preview.linking import preview_linking
 from relpipe.preview.requirements import check_scoring_inputs, check_training_inputs, is_marked
@@ -35,37 +36,29 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
     if dataset := config.dataset:
         splits = {
             split: sample(
-                f"dataset.{split}", find_files(paths, split), Instance, dataset.format
+                f"dataset.{split}", dataset_files(dataset, split), Instance, dataset.format
             ).rows
-            for split, paths in dataset.splits().items()
+            for split in dataset.splits()
         }
         found = preview_splits(splits, config.kind)
     else:
         assert config.kb and config.corpus
         kb, corpus = config.kb, config.corpus
-        documents = sample(
-            "corpus",
-            find_files(corpus.paths, "corpus", corpus.columns),
-            Document,
-            corpus.format,
-            _TEXT_BYTES,
-        )
+        documents = sample("corpus", corpus_files(corpus), Document, corpus.format, _TEXT_BYTES)
         triples = sample("kb.triples", kb_files(kb, "triples"), Triple, kb.format).rows
-        records = SCHEMAS[Entity].empty_table()
         if kb.entities:
             records = sample("kb.entities", kb_files(kb, "entities"), Entity, kb.format).rows
+        else:
+            ids = triples["head_id"].to_pylist() + triples["tail_id"].to_pylist()
+            records = entities_named_by(ids)
         found = preview_linking(
             documents.rows, merge_entities(records), triples, read_relations(kb), config
         )
-        if not found["reach"]["together"]:
-            found["warnings"].append(
-                "No positive bag in the sample. A run stops if the whole corpus has none."
-            )
 
     for name, other in config.score.corpora.items():
         sample(
             f"score.corpora.{name}",
-            find_files(other.paths, name, other.columns),
+            corpus_files(other, name),
             Marked if is_marked(name, other) else Document,
             other.format,
             1 << 20,

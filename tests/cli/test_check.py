@@ -3,6 +3,7 @@ import json
 import pytest
 from support import relpipe
 
+from relpipe.cli.check_report import show
 from relpipe.config import load_config
 from relpipe.errors import UserError
 from relpipe.stages.check import check
@@ -63,3 +64,61 @@ def test_leaks_and_swaps_between_a_datasets_splits_are_pointed_out(tmp_path):
     found = checked(tmp_path)
     assert found["leaking_pairs"] == {"train and test": 3}
     assert found["warnings"][1].startswith("r: head and tail look swapped in test")
+
+
+def test_check_shows_the_header_and_columns_that_it_used(folder, capsys):
+    (folder / "t.csv").write_text("# note\nsubject,predicate,object\nfrance,capital,paris\n")
+    (folder / "e.tsv").write_text("france\tFrance\nparis\tParis\n")
+    show(checked(folder, "kb.triples=t.csv", "kb.entities=e.tsv"))
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "delimited (head=subject, relation=predicate, tail=object) line 2" in printed
+    assert "delimited (id=#1, name=#2, aliases=#3, description=#4, types=#5) none" in printed
+
+
+def test_check_shows_a_datasets_spans_and_what_it_takes_for_na(tmp_path):
+    rows = "sentence,relation,head,tail\nLima is in Peru.,in,Lima,Peru\nA or b.,negative,A,b\n"
+    (tmp_path / "t.csv").write_text(rows)
+    (tmp_path / "relpipe.yaml").write_text("dataset: {train: t.csv, na_labels: negative}")
+    found = checked(tmp_path)
+    assert [(r["head"], r["relation"], r["tail"]) for r in found["sample_spans"]] == [
+        ("Lima", "in", "Peru"),
+        ("A", "NA", "b"),
+    ]
+    assert found["na_labels"] == {"negative": 1}
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    files = {
+        "relpipe.yaml": "{corpus: {paths: c.txt}, kb: {triples: t.tsv, entities: e.tsv}}",
+        "c.txt": "Lima is the capital of Peru. Oslo is cold.",
+        "t.tsv": "Q1\tcapital\tQ2\n",
+        "e.tsv": "Q1\tPeru\nQ2\tLima\nQ3\tOslo\nQ4\tBern\n",
+        "r.txt": "seat\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("triple", "override", "cause"),
+    [
+        ("Q1 capital Q2", "kb.relations=r.txt", "lists none of the triples' relations"),
+        ("Q1 capital Q2", "kb.entities=null", "ids such as Q1 and Q2 are no names"),
+        ("x1 capital x2", "seed=0", "such as x1 and x2, but kb.entities has only ids such as Q1"),
+        ("Q1 capital Q4", "seed=0", "the text names no triple's head and tail, such as Q4"),
+        ("Q1 capital Q3", "seed=0", "no triple's head and tail share a sentence"),
+        ("Q1 capital Q2", "bags.max_tokens=3", "are longer than bags.max_tokens"),
+    ],
+)
+def test_no_positive_bag_comes_with_its_cause(tiny, triple, override, cause):
+    (tiny / "t.tsv").write_text(triple)
+    (warning,) = checked(tiny, override)["warnings"]
+    assert cause in warning
+
+
+@pytest.mark.parametrize("triple", ["Peru,capital,Lima", "http://x/Peru,capital,http://x/Lima"])
+def test_triples_of_names_need_no_entities(tiny, triple):
+    (tiny / "t.tsv").write_text(triple)
+    assert checked(tiny, "kb.entities=null")["reach"]["together"] == 1

@@ -1,11 +1,14 @@
 import bz2
 import gzip
+import io
 import json
 import lzma
+import zipfile
 
 import pandas as pd
 import pyarrow as pa
 import pytest
+from backports import zstd
 from deltalake import write_deltalake
 from support import read
 
@@ -19,7 +22,13 @@ WIKI = '<doc id="7" url="u" title=""Weird" &amp; Al">\n"Weird" & Al\n\nA < b.\nM
 
 @pytest.mark.parametrize(
     ("name", "pack"),
-    [("w", bytes), ("w.gz", gzip.compress), ("w.bz2", bz2.compress), ("w.XZ", lzma.compress)],
+    [
+        ("w", bytes),
+        ("w.gz", gzip.compress),
+        ("w.bz2", bz2.compress),
+        ("w.XZ", lzma.compress),
+        ("w.zst", zstd.compress),
+    ],
 )
 def test_a_doc_loses_its_title_line_and_keeps_its_text(tmp_path, name, pack):
     content = pack(("\ufeff" + WIKI.replace("\n", "\r\n")).encode())
@@ -36,32 +45,36 @@ def test_an_unclosed_doc_is_rejected_and_the_next_is_read(tmp_path):
 
 
 def test_bad_json_lines_are_rejected_by_line_and_cause(tmp_path):
-    content = b'{"ID": 1, "Text": "a"}\n\n{"id": 2}\n{"id"\n{"text": "caf\xe9"}\n[]\n{"text": "b"}'
+    content = b'{"ID": 1, "Text": "a"}\n\n{"id": 2}\n{"id"\n{"text": 1.5e}\n[]\n{"text": "b"}'
     first, *rejects, last = read(tmp_path, content, Document)
     assert (first.doc_id, first.text, last.doc_id) == ("1", "a", "input:7")
     assert [(line, reason[:14]) for line, reason, _ in rejects] == [
-        (3, 'no "text" fiel'),
+        (3, "no column text"),
         (4, "not valid JSON"),
-        (5, "not UTF-8 text"),
+        (5, "not valid JSON"),
         (6, "expected a JSO"),
     ]
 
 
-def test_a_text_file_is_one_document_with_wrapped_lines_joined(tmp_path):
-    wrapped = "This long line was wrapped by an editor just before New"
-    (document,) = read(tmp_path, f"Heading\n{wrapped}\nYork came up.\n", Document, "a.txt")
-    assert (document.doc_id, document.text) == ("a.txt", f"Heading\n{wrapped} York came up.")
+def test_a_text_file_is_one_document_also_inside_a_zip_archive(tmp_path):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("a.txt", "One. \r\nTwo.\r\n")
+    (document,) = read(tmp_path, packed.getvalue(), Document, "a.zip")
+    assert (document.doc_id, document.text) == ("a.zip", "One.\nTwo.")
 
 
-def test_a_cut_off_archive_is_an_error_and_not_a_shorter_corpus(tmp_path):
-    with pytest.raises(UserError, match=r"w\.gz: cannot be read"):
-        read(tmp_path, gzip.compress(WIKI.encode() * 5000)[:-30], Document, "w.gz")
+@pytest.mark.parametrize(("name", "pack"), [("w.gz", gzip.compress), ("w.zst", zstd.compress)])
+def test_a_cut_off_or_false_archive_is_an_error_and_not_a_shorter_corpus(tmp_path, name, pack):
+    for content in (pack(WIKI.encode() * 5000)[:-30], WIKI):
+        with pytest.raises(UserError, match=f"{name}: cannot be read"):
+            read(tmp_path, content, Document, name)
 
 
 def test_a_gzip_bomb_is_refused_at_the_record_limit(tmp_path):
     bomb = gzip.compress(b"a" * (1 << 20)) * 2000
     with pytest.raises(UserError, match="line 1: over 20,000,000 characters"):
-        read(tmp_path, bomb, Document, "bomb.gz")
+        read(tmp_path, bomb, Document, "bomb.txt.gz")
 
 
 def test_folders_and_globs_skip_hidden_files_and_name_files_apart(tmp_path):

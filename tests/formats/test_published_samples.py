@@ -4,7 +4,7 @@ import pyoxigraph as ox
 import pytest
 from support import SHARED_DATA
 
-from relpipe.formats import rdf
+from relpipe.formats import rdf_syntax
 from relpipe.formats.files import find_files
 from relpipe.formats.readers import read_file
 from relpipe.formats.records import Document, Entity, Instance, Reject, Relation, Triple
@@ -26,7 +26,12 @@ def file_at(path):
         ("formats/dbpedia/labels_en.ttl.bz2", Entity, 98, 0),
         ("formats/dbpedia/instance_types_transitive_en.ttl.bz2", Entity, 469, 0),
         ("formats/dbpedia/short_abstracts_en.ttl.bz2", Entity, 97, 0),
-        ("formats/dbpedia/mappingbased_objects_en.ttl.bz2", Triple, 582, 0),
+        (
+            "formats/dbpedia/mappingbased_objects_en.ttl.bz2",
+            Triple,
+            578,
+            1,
+        ),  # Four are owl:differentFrom.
         ("formats/wikidata/dump-excerpt.json.gz", Entity, 6, 0),
         (
             "formats/wikidata/sample-dump-20150815.json.gz",
@@ -66,13 +71,13 @@ def test_counts(path, record, used, rejected):
     ],
 )
 def test_every_statement_parses(path, count):
-    assert [type(row) for row in rdf.n_triples(file_at(path))] == [rdf.Statement] * count
+    assert [type(row) for row in rdf_syntax.n_triples(file_at(path))] == [tuple] * count
 
 
 def test_wikidatas_turtle_describes_douglas_adams():
     file = file_at("formats/wikidata/Q42.ttl.gz")
     assert ("Q42", "P19", "Q350") in [triple[1:] for triple in read_file(file, Triple)]
-    assert {(e.entity_id, e.name) for e in read_file(file, Entity) if e.name} == {
+    assert {(e.entity_id, e.name) for e in read_file(file, Entity) if getattr(e, "name", None)} == {
         ("Q42", "Douglas Adams")
     }
 
@@ -88,7 +93,9 @@ def test_all_w3c_n_triples_cases_behave_as_their_manifest_says():
     }
     assert (len(cases), sum(cases.values())) == (70, 41)
     accepted = {
-        name: not any(isinstance(row, Reject) for row in read_file(file_at(folder / name), Triple))
+        name: not any(
+            isinstance(row, Reject) for row in rdf_syntax.n_triples(file_at(folder / name))
+        )
         for name in cases
     }
     assert accepted == cases
