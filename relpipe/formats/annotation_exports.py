@@ -20,7 +20,7 @@ def read_label_studio(file: File) -> Iterator[Instance | Reject]:
 
 def _doccano(row: Fields) -> Iterator[Instance | Reject]:
     entities = {
-        each["id"]: Marking(each["start_offset"], each["end_offset"])
+        each["id"]: Marking(*map(Fields(0, each).offset, ("start_offset", "end_offset")))
         for each in row.values["entities"]
     }
     links = [
@@ -41,9 +41,10 @@ def _label_studio(task: Fields, file: File) -> Iterator[Instance | Reject]:
     for result in chosen["result"]:
         value = result.get("value", {})
         if "start" in value:
-            if not isinstance(value["start"], int):
+            if "startOffset" in value:
                 raise ValueError("its spans are in HTML or paragraphs, not in plain text")
-            entities[result["id"]] = Marking(value["start"], value["end"], value.get("text"))
+            start, end = map(Fields(0, value).offset, ("start", "end"))
+            entities[result["id"]] = Marking(start, end, value.get("text"))
         elif result["type"] == "relation":
             links += _links(task.line, result)
     text = _task_text(task.values["data"], file)

@@ -14,7 +14,7 @@ _RELATION = re.compile(r"R\S+\t(\S+) \w+:(\S+) \w+:(\S+)\s*")
 
 
 def text_uri(file: File) -> str:
-    return re.sub(r"(?i)\.ann(?=(\.\w+)?$)", ".txt", file.uri)
+    return re.sub(r"(?i)\.ann(?=(\.(gz|bz2|xz|zst))?$)", ".txt", file.uri)
 
 
 def read_instances(file: File) -> Iterator[Instance | Reject]:

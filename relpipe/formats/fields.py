@@ -33,6 +33,12 @@ class Fields(NamedTuple):
             raise ValueError(f"{key} is empty" if key in self.values else f'no "{key}" field')
         return value
 
+    def offset(self, key: str) -> int:
+        written = self.required(key).removesuffix(".0")
+        if not written.isdecimal():
+            raise ValueError(f"{key} must be a whole number, not {written[:20]}")
+        return int(written)
+
     def listed(self, key: str) -> list[str]:
         """A list of strings, or one string with separators between them."""
         value = self.values.get(key)

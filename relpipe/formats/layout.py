@@ -189,7 +189,7 @@ def _refuse_unknown_header(first: Row, below: list[Row], columns: Columns, file:
     if columns.chosen(file):
         raise UserError(f"{cause}; set {file.key('header')} to true or false")
     missing = columns.missing(columns.match(first.cells, {}), {})
-    is_pairs = len(first.cells) == 2 and len(columns.required) == 3
+    is_pairs = len(first.cells) == 2 and "relation" in missing
     advice = columns.advice(file, "relation" if is_pairs else None)
     raise UserError(
         f"{cause}, but it has no column {', '.join(missing)}; {advice}. Or set "

@@ -119,7 +119,7 @@ _TEXT_FORMATS = [
     Format("tacred", sign.has_keys("subj_start"), {Instance: aligned.read_tacred}),
     Format(
         "doccano",
-        sign.has_keys("entities", "relations"),
+        sign.has_keys("entities", "relations", "start_offset"),
         {Instance: annotation_exports.read_doccano},
     ),
     Format(

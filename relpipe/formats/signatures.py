@@ -10,9 +10,10 @@ import orjson
 
 from relpipe.formats.files import File
 from relpipe.formats.headings import plain
-from relpipe.formats.streams import opening, suffixes
+from relpipe.formats.streams import opening, suffix
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst")
+_HTML_IN_TEXT = ("p", "div", "span", "a", "b", "i", "br", "img", "h1", "h2", "h3", "center")
 _RECORD_LINE = re.compile(r"(?m)^[ \t]*+[^#\s].*")
 _JSON_KEY = re.compile(r'"(\w++)"\s*:')
 _XML_ROOT = re.compile(
@@ -26,10 +27,10 @@ class Clues:
     def __init__(self, file: File) -> None:
         self.file = file
         self.start = "" if file.is_delta else opening(file)
-        self.suffixes = [] if file.is_delta else suffixes(file)
+        self.suffix = "" if file.is_delta else suffix(file)
 
     def is_named(self, *suffixes: str) -> bool:
-        return any(suffix in self.suffixes for suffix in suffixes)
+        return self.suffix in suffixes
 
     @cached_property
     def lines(self) -> list[str]:
@@ -51,8 +52,9 @@ class Clues:
         if not found:
             return None
         is_declared = self.start.startswith(("<?xml", "<!DOCTYPE", "<!doctype", "<html", "<HTML"))
-        # Markdown may open with some HTML, and YAGO's ids look like tags.
-        is_closed = "</" in self.start and not self.is_named(".md", ".markdown")
+        # A text may open with some HTML, and YAGO's ids look like tags.
+        is_text = self.is_named(*_TEXT_SUFFIXES) and found[1].lower() in _HTML_IN_TEXT
+        is_closed = "</" in self.start and not is_text
         return found[1] if is_declared or is_closed or self.is_named(".xml") else None
 
 

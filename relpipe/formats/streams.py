@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 
 import fsspec
 from fsspec.compression import compr
-from fsspec.utils import infer_compression
+from fsspec.utils import compressions, infer_compression
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
@@ -147,14 +147,15 @@ def opening(file: File) -> str:
     return (re.sub("\r\n?", "\n", text) if "\r" in text else text).lstrip()
 
 
-def suffixes(file: File) -> list[str]:
-    """The last two of the file's name, or of the name inside a zip archive, in lower case."""
-    names = [file.uri]
-    if file.uri.lower().endswith(".zip"):
+def suffix(file: File) -> str:
+    """In lower case: `.csv` for a.CSV, a.csv.gz, a.csv.1, and a zip archive that holds a.csv."""
+    name = file.uri
+    if name.lower().endswith(".zip"):
         with open_stored(file) as stored:
-            names += zipfile.ZipFile(stored).namelist()[:1]
-    endings = (name.lower().rpartition("/")[2].split(".")[1:] for name in names)
-    return [f".{ending}" for each in endings for ending in each[-2:]]
+            name = zipfile.ZipFile(stored).namelist()[0]
+    _, *endings = name.lower().rpartition("/")[2].split(".")
+    endings = [each for each in endings if each not in compressions and not each.isdigit()]
+    return f".{endings[-1]}" if endings else ""
 
 
 def too_long(file: File, line: int | None = None) -> str:

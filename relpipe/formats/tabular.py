@@ -147,8 +147,8 @@ def _document(file: File, fields: Fields) -> Iterator[Document]:
 def _mentions(given: dict[str, Any], text: str) -> list[Mention]:
     values = list(given.values())
     fields = Fields(0, {c: values[at] for c, at in _MENTION.match(list(given), {}).items()})
-    start, end = int(fields.required("start")), int(fields.required("end"))
-    if start < 0 or end > len(text) or not text[start:end].strip():
+    start, end = fields.offset("start"), fields.offset("end")
+    if end > len(text) or not text[start:end].strip():
         raise ValueError(f"the mention at {start} to {end} covers no word of the text")
     ids = listed_ids(fields.text("entity_id") or "")
     return [Mention(entity_id, start, end, fields.text("type")) for entity_id in ids]
@@ -202,10 +202,8 @@ def _instance(file: File, fields: Fields) -> Iterator[Instance]:
     head, tail = fields.required("head"), fields.required("tail")
 
     def span(role: str, name: str) -> tuple[int, int]:
-        offset = fields.required(f"{role}_offset")
-        if not offset.isdecimal():
-            raise ValueError(f"{role}_offset must be a whole number, not {offset[:20]}")
-        return checked_span(text, int(offset), int(offset) + len(name), name)
+        start = fields.offset(f"{role}_offset")
+        return checked_span(text, start, start + len(name), name)
 
     if "head_offset" in fields.values or "tail_offset" in fields.values:
         head_span, tail_span = span("head", head), span("tail", tail)

@@ -20,8 +20,9 @@ _SECOND_HALVES = frozenset(
     {"induced", "based", "related", "associated", "mediated", "treated", "dependent", "specific"}
     | {"resistant", "deficient", "binding", "linked", "owned", "born", "led", "free", "like"}
 )
-_SENTENCE_ENDS = tuple('.!?:"”。')
+_SENTENCE_ENDS = (*'.!?:"”。', ".)")
 _HAS_OPEN_LINE = re.compile(r'\n(?<=[^\n]{29}[^\n.!?:"”。]\n)[ \t]*[^\s]')
+_FIRST_WORD = re.compile(r"(The|A|An|It|He|She|They|We|This|These|There|Some|In|If)\s")
 _LIST_ITEM = re.compile(r"[-*•#|]+\s|\d{1,3}[.)]\s")
 _WRAP_WIDTHS = range(50, 200)
 _SHORTEST_WRAPPED = 30  # if the next line shows it by starting with a small letter
@@ -74,8 +75,9 @@ def _unwrapped(text: str) -> str:
     below, ends_sentence = lines[-1].lstrip(), _has_sentence_end(lines[-1])
     for line in reversed(lines[:-1]):
         is_open = not line.endswith(_SENTENCE_ENDS) and below and not _LIST_ITEM.match(below)
-        is_full = len(line) in _WRAP_WIDTHS and len(below) < 1.3 * len(line) and ends_sentence
-        if is_open and (is_full or (len(line) >= _SHORTEST_WRAPPED and below[0].islower())):
+        is_full = len(line) in _WRAP_WIDTHS and len(below) < 1.3 * len(line)
+        runs_on = is_full and ends_sentence and line[-1] != ")" and not _FIRST_WORD.match(below)
+        if is_open and (runs_on or (len(line) >= _SHORTEST_WRAPPED and below[0].islower())):
             pieces[-1] = below
             pieces += [" ", line]
             ends_sentence = ends_sentence or _has_sentence_end(line)

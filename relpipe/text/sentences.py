@@ -14,7 +14,8 @@ _BEFORE_NUMBERS = (
     *("fig", "figs", "tab", "eq", "eqs", "ref", "refs", "vol", "pp", "nos", "sect", "chap"),
     *("no", "nr", "op", "pt", "ch", "ca", "est", "avg", "ver"),
 )
-_FOOTNOTE = re.compile(r"""\.["”)]?(?:\d{1,3}(?:[,–-]\d{1,3})*|[¹²³⁰⁴-⁹,–-]+)\s+(?=[^\W\d])""")
+_NUMBER = r"[\d¹²³⁰⁴-⁹]{1,3}"
+_FOOTNOTE = re.compile(rf'(?<!\d)\.["”)]?{_NUMBER}(?:[,–-]{_NUMBER})*\s+(?=[^\W\d])')
 _LETTER_AS_NAME = re.compile(
     r"\b(?:[a-z]{3,}(?:ase|itis|[cmprtx]in)|[Vv]itamin|protein|type|group|class|factor|phase|grade"
     r"|influenza|complex|coenzyme)(?<!captain)(?<!certain) [A-Z]\.$"
@@ -53,8 +54,10 @@ def _false_openers(openers: np.ndarray, tokens: Tokens) -> np.ndarray:
     openers = openers[(openers >= 2) & ~tokens.opens_line[openers]]
     kind, word = tokens.kind[openers], tokens.folded[openers - 2]
     mark, first = (tokens.characters[tokens.start[at]] for at in (openers - 1, openers))
-    is_abbreviation = np.isin(word, _hashes(_NEVER_LAST)) | (
-        np.isin(word, _hashes(_BEFORE_NUMBERS)) & (kind == DIGIT)
+    is_small = tokens.characters[tokens.end[openers - 2] - 1] >= ord("a")  # CF. is not cf.
+    is_abbreviation = is_small & (
+        np.isin(word, _hashes(_NEVER_LAST))
+        | (np.isin(word, _hashes(_BEFORE_NUMBERS)) & (kind == DIGIT))
     )
     goes_on = (kind == LOWER) | np.isin(first, [ord(each) for each in ",;:.)"])
     return openers[((mark == ord(".")) & is_abbreviation) | ((mark == ord("]")) & goes_on)]

@@ -46,6 +46,7 @@ def test_other_xml_is_refused_by_name(tmp_path, name, content, root, record):
 def test_what_only_starts_like_markup_or_json_is_not_taken_for_it(tmp_path):
     assert read(tmp_path, "<Lima>\t<isIn>\t<Peru>\n", Triple)[0].relation == "<isIn>"
     assert read(tmp_path, "<p>Logo</p>\n\n# Lima", Document, "a.md")[0].doc_id == "a.md"
+    assert read(tmp_path, '{"id": 7, "text": "A"}', Document, "a.html.jsonl")[0].doc_id == "7"
     assert read(tmp_path, "[[Lima]] is a city.", Document, "a.txt")[0].doc_id == "a.txt"
 
 

@@ -33,6 +33,7 @@ def test_markup_and_typesetting_are_undone(text, expected):
     "text",
     [
         f"{LONG}\n{LONG}\n{LONG}",
+        f"{LONG}\nThe heading is above.",
         f"{LONG}\n- York is an item.",
         f"{LONG}\n{LONG * 3} is a paragraph.",
         "List<String> if a < b > c, and <script> is a tag",

@@ -11,6 +11,7 @@ from relpipe.text.tokens import tokenise
     [
         ["Lima is in Peru.1", "Oslo is not (yet).2,3", "Bern is.4–6", "Rome too.¹²", "End."],
         ["See Fig.1 Lima and No.1 Court, at 2.5 Hz."],
+        ["Both Cav3.2 T-type and PM2.5 Metals hit King, Jr., Lee and others with CF.", "It ends."],
         ["Brown et al. [2004] showed it, as did Lee et al. [7], Kim and others.", "It is true."],
         ["It has approx. 9 towns (cf. Lima), incl. Oslo, see eq. 4 and ref. 12."],
         ["It blocks protein kinase A.", "Rickets needs vitamin D.", "Gout does not."],
