@@ -11,7 +11,7 @@ from relpipe.corpus.ingesting import account, read_input, reject, usable
 from relpipe.corpus.linking import identified
 from relpipe.corpus.storing import reject_purged
 from relpipe.formats.batches import EXPECTED, SCHEMAS
-from relpipe.formats.files import find_files
+from relpipe.formats.dataset_files import dataset_files
 from relpipe.formats.records import Entity, Instance
 from relpipe.kb.splits import split_by, unordered_pair
 from relpipe.lake.spark_tables import SparkTables
@@ -27,9 +27,9 @@ def read_dataset(
     given = dataset.splits()
     parts = [
         read_input(
-            tables.spark, find_files(paths, f"dataset.{split}"), Instance, dataset.format
+            tables.spark, dataset_files(dataset, split), Instance, dataset.format
         ).withColumn("split", F.lit(split))
-        for split, paths in given.items()
+        for split in given
     ]
     rows = reduce(DataFrame.union, parts)
     if dataset.kind == "bags":

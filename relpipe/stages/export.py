@@ -5,7 +5,7 @@ from pathlib import Path
 from pyoxigraph import NamedNode
 
 from relpipe.config import Config
-from relpipe.curation.exports import DEFAULT_BASE, WRITERS
+from relpipe.curation.exports import DEFAULT_BASE, WRITERS, to_n_triples
 from relpipe.curation.protection import require_replaceable
 from relpipe.curation.selection import facts_with_evidence, require_scored
 from relpipe.errors import UserError
@@ -42,4 +42,6 @@ def export(
         return to_opennre(Examples(lake, lake.version("examples")), path)
     require_scored(lake)
     chosen = "SELECT * FROM facts WHERE accepted" + (" AND NOT in_kb" if only_new else "")
+    if format == "ntriples":
+        return to_n_triples(facts_with_evidence(lake, chosen), path, base, config.kb)
     return WRITERS[format](facts_with_evidence(lake, chosen), path, base)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.formats.batches import FATAL, read_batches
-from relpipe.formats.files import find_files
+from relpipe.formats.files import corpus_files
 from relpipe.formats.records import Document
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import MarkedText
@@ -70,7 +70,7 @@ def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[
         for batch in examples.batches(split)
         for text in marked_text(batch).texts
     }
-    files = find_files(corpus.paths, "model.unlabelled.paths", corpus.columns)
+    files = corpus_files(corpus)
     for documents in read_batches(files, Document, corpus.format):
         _refuse_unreadable(documents)
         rows = align(documents, index, config.bags, config.linker.ner)[1].flatten()
