@@ -19,10 +19,10 @@ def read_label_studio(file: File) -> Iterator[Instance | Reject]:
 
 
 def _doccano(row: Fields) -> Iterator[Instance | Reject]:
-    entities = {
-        each["id"]: Marking(*map(Fields(0, each).offset, ("start_offset", "end_offset")))
-        for each in row.values["entities"]
-    }
+    entities = {}
+    for each in row.values["entities"]:
+        start, end = map(Fields(0, each).offset, ("start_offset", "end_offset"))
+        entities[each["id"]] = Marking(start, end)
     links = [
         Link(row.line, each["from_id"], each["to_id"], Fields(0, each).required("type"))
         for each in row.values["relations"]

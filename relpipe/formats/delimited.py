@@ -25,7 +25,7 @@ from relpipe.formats.streams import MAX_RECORD_CHARACTERS, Line, read_lines
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_CHARACTERS = 1 << 20
-_ID_THEN_WORDS = re.compile(r"(\S*[\d/_:]\S*|[A-Z]+) .*|\S+ +\d+|\S+")
+_ID_THEN_WORDS = re.compile(r"((?=\S*[\d/_:])\S++|[A-Z]+) .*|\S+ +\d+|\S+")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
 

@@ -15,7 +15,7 @@ _OPAQUE = re.compile(r"(?!.* )(.*[:_#/-])?[A-Za-z]{0,4}\d[\d.]*|/[mg]/\w+|[\da-f
 def entities_named_by(ids: Iterable[str]) -> pa.Table:
     """A record for each id, unless most ids are codes such as Q42, which name nothing."""
     distinct = sorted(set(ids))
-    if 2 * sum(bool(_OPAQUE.fullmatch(each)) for each in distinct) > len(distinct):
+    if 2 * sum(bool(_OPAQUE.fullmatch(each[-200:])) for each in distinct) > len(distinct):
         distinct = []
     rows = [{"entity_id": each, "name": _name(each) or None} for each in distinct]
     return pa.Table.from_pylist(rows, SCHEMAS[Entity])

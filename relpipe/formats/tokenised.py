@@ -1,7 +1,7 @@
 """Sentences that come as tokens, with positions that count tokens."""
 
 import re
-from itertools import pairwise, zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any
 
 # Chinese and Japanese, with their punctuation, are written without spaces.
@@ -17,11 +17,12 @@ class Tokenised:
         except TypeError:
             raise ValueError("the tokens must be a list of strings") from None
         self.tokens: list[str] = tokens
-        self._spaced: list[str] | None = None  # each token with its gap, if not all have one
+        self._gap, pieces = 1, tokens
         if not self.text.isascii() and _UNSPACED.search("".join(tokens)):
             gaps = ["" if _UNSPACED.fullmatch(a[-1:] + b[:1]) else " " for a, b in pairwise(tokens)]
-            self._spaced = [token + gap for token, gap in zip_longest(tokens, gaps, fillvalue="")]
-            self.text = "".join(self._spaced)
+            pieces = [token + gap for token, gap in zip_longest(tokens, gaps, fillvalue="")]
+            self._gap, self.text = 0, "".join(pieces)
+        self._characters_before = [0, *accumulate(map(len, pieces))]
 
     def span(self, first: int, stop: int) -> tuple[int, int]:
         """The code points of tokens `first` up to `stop`."""
@@ -33,6 +34,4 @@ class Tokenised:
         return self._start(first), self._start(stop - 1) + len(self.tokens[stop - 1])
 
     def _start(self, token: int) -> int:
-        if self._spaced:
-            return len("".join(self._spaced[:token]))
-        return len("".join(self.tokens[:token])) + token
+        return self._characters_before[token] + self._gap * token
