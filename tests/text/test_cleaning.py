@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from relpipe.text.cleaning import clean
 
-LONG = "This long line was wrapped by an editor just before New"
+LONG = "Each long line was wrapped by an editor just before New"
 
 
 @pytest.mark.parametrize(
