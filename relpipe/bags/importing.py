@@ -8,7 +8,8 @@ from relpipe.bags.kind import Kind
 from relpipe.config import DATASET_CORPUS, Config, Dataset
 from relpipe.corpus.ingesting import require_no_sudden_loss, store_rejects
 from relpipe.corpus.storing import replace_sentences
-from relpipe.formats.files import find_files, stamps
+from relpipe.formats.dataset_files import dataset_files
+from relpipe.formats.files import stamps
 from relpipe.kb.merging import store_entities
 from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
@@ -17,7 +18,7 @@ from relpipe.text.type_signatures import ArgumentTypes
 
 def update_dataset(tables: SparkTables, dataset: Dataset, kind: Kind) -> None:
     config = kind.config
-    files = [f for key, paths in dataset.splits().items() for f in find_files(paths, key)]
+    files = [f for split in dataset.splits() for f in dataset_files(dataset, split)]
     inputs = {
         "files": stamps(files),
         "settings": config.model_dump(include={"dataset", "bags", "seed", "linker", "relations"}),

@@ -19,19 +19,20 @@ from relpipe.corpus.ingesting import (
 from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
 from relpipe.corpus.storing import reject_purged, replace_sentences, update_sentences
 from relpipe.errors import UserError
-from relpipe.formats.files import File, find_files
+from relpipe.formats.files import File, corpus_files
 from relpipe.formats.records import Document
 from relpipe.lake.spark_tables import SparkTables
+from relpipe.text.cleaning import TEXT_VERSION
 
 _MOST_LOST = 0.5  # of a corpus's documents in one run
 _FEW_DOCUMENTS = 100  # A smaller loss is probably intended.
 
 
 def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config) -> None:
-    key, files = f"corpus.{name}", find_files(corpus.paths, f"corpus {name}", corpus.columns)
+    key, files = f"corpus.{name}", corpus_files(corpus, name)
     limits = config.bags.model_dump(include={"window", "max_entities", "max_tokens"})
     inputs: dict[str, object] = {
-        "linking": [tables.state.name_index, limits, config.linker.ner],
+        "linking": [tables.state.name_index, limits, config.linker.ner, TEXT_VERSION],
         "reading": [corpus.model_dump(exclude={"name", "paths"}), tables.signature("purged")],
     }
     # A document with no id is named after its file. A file with no stamp is read by every run.

@@ -20,9 +20,10 @@ from relpipe.corpus.ingesting import (
     usable,
 )
 from relpipe.corpus.storing import unlink_entities
-from relpipe.formats.batches import EXPECTED, SCHEMAS
+from relpipe.formats.batches import EXPECTED
 from relpipe.formats.files import stamps
 from relpipe.formats.kb_files import kb_files, read_relations
+from relpipe.formats.named_triples import entities_named_by
 from relpipe.formats.records import Entity, Relation, Triple
 from relpipe.kb.echoes import with_echoes_marked
 from relpipe.kb.splits import draw, split_of_pair
@@ -54,11 +55,13 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config) -> dict[str, Any]:
         triples, F.col("head_id") == F.col("tail_id"), "the head is the tail", EXPECTED
     )
     counts = {"triples": account(triples, "kb.triples", config.max_reject_share)}
-    records, inputs = SCHEMAS[Entity].empty_table(), [triples]
+    inputs = [triples]
     if kb.entities:
         rows = tables.keep(read_input(spark, kb_files(kb, "entities"), Entity, kb.format))
         counts["entity_records"] = account(rows, "kb.entities", config.max_reject_share)
         records, inputs = usable(rows).toArrow(), [triples, rows]
+    else:
+        records = entities_named_by(_ids_in(usable(triples)).to_pylist())
     require_no_sudden_loss(tables, "kb", counts)
 
     wanted = usable(triples)
@@ -92,8 +95,7 @@ def store_entities(
     """
     entities, before = merge_entities(records), tables.read("entities")
     tables.replace("entities", tables.spark.createDataFrame(entities))
-    ends = edges.filter("is_wanted").select(F.explode(F.array(*PAIR)).alias("id")).distinct()
-    arguments = ends.toArrow()["id"].combine_chunks()
+    arguments = _ids_in(edges.filter("is_wanted"))
     idle = idle_nouns(entities, arguments, config.linker).nonzero()[0].tolist()
     settings = [types.signatures, idle, _index_settings(config)]
     step = tables.compare("index", tables.signatures("entities") | {"settings": settings})
@@ -135,6 +137,11 @@ def _by_name(relations: list[Relation]) -> list[dict[str, Any]]:
         row = {"relation": name, "phrase": next(filter(None, phrases), None)}
         rows.append(row | dict(zip(("head_types", "tail_types"), types, strict=True)))
     return rows
+
+
+def _ids_in(triples: DataFrame) -> pa.Array:
+    ends = triples.select(F.explode(F.array(*PAIR)).alias("id")).distinct()
+    return ends.toArrow()["id"].combine_chunks()
 
 
 def _index_settings(config: Config) -> list[object]:

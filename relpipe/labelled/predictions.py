@@ -12,7 +12,7 @@ from relpipe.config import DATASET_CORPUS, Config, Corpus
 from relpipe.corpus.ingesting import account, read_input, store_rejects, usable
 from relpipe.corpus.storing import reject_purged
 from relpipe.errors import UserError
-from relpipe.formats.files import find_files, stamps
+from relpipe.formats.files import corpus_files, stamps
 from relpipe.formats.records import Marked
 from relpipe.labelled.tables import with_ids
 from relpipe.lake.schemas import SPANS
@@ -26,7 +26,7 @@ def update_predictions(
 ) -> None:
     """Label the dataset's test split and each of `marked`, unless this model already has."""
     for name, source in ({DATASET_CORPUS: None} | dict(marked)).items():
-        files = find_files(source.paths, f"corpus {name}") if source else []
+        files = corpus_files(source, name) if source else []
         stored = tables.signature("purged" if source else "examples")
         inputs = {"model": model_id, "source": [source, stamps(files), stored]}
         if not tables.compare(f"predictions.{name}", inputs).changed:

@@ -1,8 +1,5 @@
 """Turn documents into sentences with linked mentions and ordered entity pairs."""
 
-import html
-import re
-import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +7,13 @@ import pyarrow as pa
 
 from relpipe.config import BagSettings
 from relpipe.ragged import offsets_of, ranges
+from relpipe.text.cleaning import clean
 from relpipe.text.linker import link
 from relpipe.text.mentions import Mentions
 from relpipe.text.name_index import NameIndex
 from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
 from relpipe.text.tokens import Tokens, tokenise
-
-# Require the semicolon: `html.unescape` alone would also change "&copy=1" in a URL.
-_HTML_ENTITY = re.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 
 
 class _Sentences(NamedTuple):
@@ -100,13 +95,6 @@ def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.
     named = mentions.values.take((ends + mentions.offsets.to_numpy()[row, None]).ravel())
     spans = np.column_stack([named.field(end).to_numpy() for end in ("char_start", "char_end")])
     return rows.field("text").to_pylist(), row, spans.reshape(-1, 4), named.field("entity_id")
-
-
-def clean(text: str) -> str:
-    """Decode HTML entities and normalise to NFC, so that names match."""
-    if "&" in text:
-        text = _HTML_ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
-    return unicodedata.normalize("NFC", text)
 
 
 def _passages(
