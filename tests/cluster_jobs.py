@@ -21,6 +21,7 @@ CONFIG += ["spark.master=spark://127.0.0.1:7077", "checker.model=none"]  # There
 SMALL = {"memory": "1g", "memoryOverhead": "1g", "cores": 1}
 CONFIG += [f"spark.conf.spark.executor.{key}={value}" for key, value in SMALL.items()]
 CONFIG += ["spark.conf.spark.sql.adaptive.coalescePartitions.initialPartitionNum=2"]
+CONFIG += ["spark.conf.spark.relpipe.smallBytes=0"]  # so that delta-spark writes, as for large data
 SPARK = ["spark-submit", "--master", "spark://127.0.0.1:7077"]
 
 

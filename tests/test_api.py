@@ -17,6 +17,7 @@ from relpipe import Pipeline
 
 spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
 spark.conf.set("spark.sql.shuffle.partitions", 1)
+spark.conf.set("spark.relpipe.smallBytes", 0)
 before = spark.conf.getAll
 Pipeline().build_bags().createOrReplaceTempView("mine")
 assert spark.conf.getAll == before

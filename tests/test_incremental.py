@@ -11,6 +11,7 @@ from support import DEMO, assert_same_tables, last_counts, sql
 from relpipe.config import load_config
 from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES
+from relpipe.lake.spark_tables import SMALL_BYTES
 from relpipe.lake.tables import Lake
 from relpipe.progress import Progress
 from relpipe.stages.build_bags import build_bags
@@ -159,7 +160,9 @@ def test_random_changes_give_the_tables_of_a_rebuild(spark, settled, tmp_path):
     for step in range(STEPS):
         before = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
         settled.change(step)
+        spark.conf.set(SMALL_BYTES, "0" if step % 2 == 0 else "")  # as for large tables
         built, scored = update_beside_other_programs(spark, folder, deleting=step % 3 == 1)
+        spark.conf.unset(SMALL_BYTES)
         if step % 3 != 1:
             assert built.counts["corpus.main"]["changes"]["linked"] < 6
             assert scored.counts["pairs"] < 200

@@ -1,7 +1,11 @@
-"""Reading and writing the tables with delta-spark, during one run."""
+"""Reading and writing the tables from Spark, during one run.
+
+delta-spark takes seconds to open a table or commit to it, however small. So it handles bulk data,
+and delta-rs writes the results of a run that has met only small data so far.
+"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import count
@@ -17,8 +21,9 @@ from relpipe.engines.spark import spark_session
 from relpipe.lake.commits import tag
 from relpipe.lake.locks import Confirm
 from relpipe.lake.runs import Run, recorded_run, refusal_recorded
-from relpipe.lake.schemas import table_schema
-from relpipe.lake.tables import Lake
+from relpipe.lake.schemas import arrow_schema, table_schema
+from relpipe.lake.store import fingerprint
+from relpipe.lake.tables import DataFile, Lake
 from relpipe.lake.writer import SCRATCH, Writer, partition_filter
 from relpipe.progress import Progress
 
@@ -26,6 +31,8 @@ _SELDOM_REPEATED = (
     *("text", "sentence_id", "digest", "shuffle_key", "title", "url"),
     *("sentences.list.element.text", "sentences.list.element.sentence_id"),
 )
+SMALL_BYTES = "spark.relpipe.smallBytes"
+_FEW_FILES = 32
 _WHILE_WRITING = {
     "spark.sql.files.maxRecordsPerFile": "1000000",
     # By default, one task would write a whole corpus.
@@ -71,6 +78,7 @@ class SparkTables(Writer):
     def __init__(self, run: Run, confirm: Confirm, config: Config, full: bool) -> None:
         super().__init__(run, confirm, full)
         self.engines, self._settings, self._folders = ExitStack(), config.spark, count()
+        self._has_bulk = False
 
     @cached_property
     def spark(self) -> SparkSession:
@@ -87,45 +95,76 @@ class SparkTables(Writer):
 
     def read(self, table: str, partition: str | None = None) -> DataFrame:
         self.run.versions_read.setdefault(table, self.state.tables[table].version)
-        if not self.count(table, partition):  # Opening a Delta table takes Spark a second.
-            return read_parquet(self.spark, [], spark_schema(table)).limit(0)
+        files = self.lake.files(table, partition=partition)
+        if len(files) <= _FEW_FILES and self._is_small(file.size for file in files):
+            return self._copied(table, files)
+        self._has_bulk = True
         rows = read_table(self.spark, self.lake, table)
         return rows.filter(partition_filter(table, partition)) if partition else rows
+
+    def _is_small(self, sizes: Iterable[int]) -> bool:
+        return sum(sizes) <= int(self.spark.conf.get(SMALL_BYTES, None) or 4 << 20)
+
+    def _copied(self, table: str, files: list[DataFile]) -> DataFrame:
+        """Read a small table from a copy, as a table's own folder is not a Parquet data set."""
+        store, definition = self.lake.store, table_schema(table)
+        folder = f"{SCRATCH}/{self.run.run_id}/{fingerprint(table, files)}"
+        if not store.exists(folder):
+            for number, file in enumerate(files):
+                partition = "".join(f"{by}={file.partition}/" for by in definition.partition_by)
+                with store.open(f"{table}/{file.path}") as content:
+                    store.write(f"{folder}/{partition}{number}.parquet", content.read())
+        rows = read_parquet(self.spark, [store.uri(folder)] if files else [], spark_schema(table))
+        return rows.select(definition.columns) if files else rows.limit(0)
 
     def keep(self, rows: DataFrame) -> DataFrame:
         """Compute the rows now, into files that last until the run ends.
 
         Unlike `cache`, this outlives an executor, cuts the plan short, and tells Spark their size.
         """
-        folder = self.lake.store.uri(f"{SCRATCH}/{self.run.run_id}/{next(self._folders)}")
+        store, folder = self.lake.store, f"{SCRATCH}/{self.run.run_id}/{next(self._folders)}"
         with _configured(self.spark, _WHILE_WRITING):
-            rows.write.parquet(spark_uri(folder))
-        return read_parquet(self.spark, [folder], rows.schema)
+            rows.write.parquet(spark_uri(store.uri(folder)))
+        self._has_bulk = self._has_bulk or not self._is_small(store.sizes(folder).values())
+        return read_parquet(self.spark, [store.uri(folder)], rows.schema)
 
     def replace(self, table: str, rows: DataFrame, partition: str | None = None) -> None:
         """Overwrite the table, or one partition of it."""
+        checksum = self._write(table, rows, "overwrite", partition)
+        self.state.tables[table].contents[partition or ""] = str(checksum)
+
+    def append(self, table: str, rows: DataFrame, partition: str | None = None) -> None:
+        self._write(table, rows, "append", partition)
+
+    def _write(self, table: str, rows: DataFrame, mode: str, partition: str | None) -> int:
+        """Return a checksum of the rows."""
         rows, seen = conformed(rows, table), Observation()
         nulls = [f"isnull(`{name}`)" for name in rows.columns]  # The hash skips null values.
-        checksum = F.expr(f"sum(CAST(xxhash64(*, {', '.join(nulls)}) AS decimal(38, 0)))")
-        writer = rows.observe(seen, checksum.alias("sum")).write.format("delta").mode("overwrite")
-        writer = writer.option("partitionOverwriteMode", "static")
-        if partition:
+        hashed = F.expr(f"xxhash64(*, {', '.join(nulls)})")
+        if not self._has_bulk:
+            held = rows.withColumn("hash", hashed).toArrow()
+            # delta-rs keeps the order of rows only within a chunk.
+            whole = held.select(rows.columns).cast(arrow_schema(table)).combine_chunks()
+            self.write_arrow(table, whole, mode, partition)
+            return sum(held["hash"].to_pylist())
+        rows = rows.observe(seen, F.sum(hashed.cast("decimal(38, 0)")).alias("sum"))
+        writer = rows.write.format("delta").mode(mode).option("partitionOverwriteMode", "static")
+        if partition and mode == "overwrite":
             writer = writer.option("replaceWhere", partition_filter(table, partition))
         with self._committing(table) as location:
             writer.save(location)
         self.committed(table, partition)
-        total = seen.get["sum"] if self.count(table, partition) else 0
-        self.state.tables[table].contents[partition or ""] = str(total)
-
-    def append(self, table: str, rows: DataFrame, partition: str | None = None) -> None:
-        with self._committing(table) as location:
-            conformed(rows, table).write.format("delta").mode("append").save(location)
-        self.committed(table, partition)
+        # Spark observes nothing of a query that it knows to be empty.
+        return int(seen.get["sum"]) if mode == "overwrite" and self.count(table, partition) else 0
 
     def exchange(
         self, table: str, partition: str, key: str, old: DataFrame, new: DataFrame
     ) -> None:
         """Swap the `old` rows for the `new` in one commit, which rewrites only their files."""
+        if not self._has_bulk:
+            kept = self.read(table, partition).join(old, key, "anti")
+            self.replace(table, kept.union(conformed(new, table)), partition)
+            return
         gone = old.select(key).join(new, key, "anti").withColumn("is_gone", F.lit(True))
         source = conformed(new, table).unionByName(gone, allowMissingColumns=True)
         match = f"stored.{partition_filter(table, partition)} AND stored.{key} = source.{key}"

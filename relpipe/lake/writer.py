@@ -82,13 +82,24 @@ class Writer:
         if new.to_pylist() != all_rows(self.lake, table):
             self.write_arrow(table, new, "overwrite")
 
-    def write_arrow(self, table: str, rows: pa.Table | pa.RecordBatchReader, mode: Any) -> None:
+    def write_arrow(
+        self,
+        table: str,
+        rows: pa.Table | pa.RecordBatchReader,
+        mode: Any,
+        partition: str | None = None,
+    ) -> None:
         """Append or overwrite without Spark, for rows that this process already holds."""
         self.confirm()
+        where = partition_filter(table, partition) if partition and mode == "overwrite" else None
         write_deltalake(
-            self.lake.latest(table), rows, mode=mode, commit_properties=tagged(self.run.run_id)
+            self.lake.latest(table),
+            rows,
+            mode=mode,
+            predicate=where,
+            commit_properties=tagged(self.run.run_id),
         )
-        self.committed(table)
+        self.committed(table, partition)
 
     def clear(self, table: str, partition: str | None = None) -> None:
         if self.count(table, partition):
