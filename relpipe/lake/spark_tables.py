@@ -163,7 +163,7 @@ class SparkTables(Writer):
         """Swap the `old` rows for the `new` in one commit, which rewrites only their files."""
         if not self._has_bulk:
             kept = self.read(table, partition).join(old, key, "anti")
-            self.replace(table, kept.union(conformed(new, table)), partition)
+            self.replace(table, kept.unionByName(conformed(new, table)), partition)
             return
         gone = old.select(key).join(new, key, "anti").withColumn("is_gone", F.lit(True))
         source = conformed(new, table).unionByName(gone, allowMissingColumns=True)
