@@ -23,5 +23,5 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[train,s3,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,s3,dev]'
 	touch $@

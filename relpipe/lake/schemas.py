@@ -44,7 +44,9 @@ def table_schema(table: str) -> TableSchema:
 def arrow_schema(table: str) -> Any:
     import pyarrow as pa  # Kept out of `relpipe sql`'s start-up.
 
-    return pa.schema(Schema.from_json(json.dumps(table_schema(table).struct)).to_arrow())
+    fields = pa.schema(Schema.from_json(json.dumps(table_schema(table).struct)).to_arrow())
+    # delta-rs refuses rows whose column comments differ from those of an older table.
+    return pa.schema(field.remove_metadata() for field in fields)
 
 
 def _field(name: str, written: Any, **metadata: str) -> dict[str, Any]:
