@@ -125,6 +125,7 @@ class Meddling(Progress):
     def __init__(self, spark, folder, title, *statements):
         self.session, self.title = spark.newSession(), title
         self.session.conf.set("spark.databricks.delta.retentionDurationCheck.enabled", "false")
+        self.session.conf.set("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1")
         tables = {table: f"delta.`{folder / 'lake' / table}`" for table in TABLES}
         self.statements = [statement.format(**tables) for statement in statements]
 
@@ -143,13 +144,12 @@ def update_beside_other_programs(spark, folder, deleting):
         assert sql(folder, n_known) == [(0,)]
         Meddling(spark, folder, "now", "DELETE FROM {sentences} WHERE position = 1").step("now")
         return update(folder)
-    upkeep = "OPTIMIZE {sentences} ZORDER BY digest", "VACUUM {sentences} RETAIN 0 HOURS"
-    during = Meddling(spark, folder, "Linking main", upkeep[0])
+    # With ZORDER, even a single file is rewritten.
+    during = Meddling(spark, folder, "Linking main", "OPTIMIZE {sentences} ZORDER BY digest")
     built = build_bags(config, during)
-    Meddling(spark, folder, "now", *upkeep).step("now")
-    later = Meddling(
-        spark, folder, "Fine net", "OPTIMIZE {candidates} ZORDER BY score", "VACUUM {facts}"
-    )
+    Meddling(spark, folder, "now", "VACUUM {sentences} RETAIN 0 HOURS").step("now")
+    upkeep = "OPTIMIZE {candidates} ZORDER BY score", "VACUUM {facts}"
+    later = Meddling(spark, folder, "Fine net", *upkeep)
     scored = score(config, later)
     assert during.statements == later.statements == []
     return built, scored
@@ -158,12 +158,14 @@ def update_beside_other_programs(spark, folder, deleting):
 def test_random_changes_give_the_tables_of_a_rebuild(spark, settled, tmp_path):
     folder = settled.folder
     for step in range(STEPS):
-        before = set(sql(folder, "SELECT head_id, relation, tail_id FROM facts"))
+        deleting = step % 3 == 1
+        spared = f"SELECT head_id, relation, tail_id FROM facts WHERE NOT (in_kb AND {deleting})"
+        before = set(sql(folder, spared))
         settled.change(step)
         spark.conf.set(SMALL_BYTES, "0" if step % 2 == 0 else "")  # as for large tables
-        built, scored = update_beside_other_programs(spark, folder, deleting=step % 3 == 1)
+        built, scored = update_beside_other_programs(spark, folder, deleting)
         spark.conf.unset(SMALL_BYTES)
-        if step % 3 != 1:
+        if not deleting:
             assert built.counts["corpus.main"]["changes"]["linked"] < 6
             assert scored.counts["pairs"] < 200
 
@@ -200,11 +202,14 @@ def test_with_nothing_new_but_a_compaction_no_data_is_written_and_no_file_is_rea
     assert last_counts(settled.folder)["pairs"] == 0
 
 
-@pytest.mark.parametrize("content", [b"", b"\x00\xff not JSON"])
-def test_a_file_that_is_suddenly_empty_or_unreadable_deletes_nothing(settled, content):
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "had documents and now has none"), (b"\x00\xff not JSON", "line 1: not UTF-8")],
+)
+def test_a_file_that_is_suddenly_empty_or_unreadable_deletes_nothing(settled, content, message):
     before, file = versions(settled.folder), settled.folder / "texts/1.jsonl"
     file.write_bytes(content)
-    with pytest.raises(UserError, match=r"1\.jsonl had documents and now has none"):
+    with pytest.raises(UserError, match=rf"1\.jsonl {message}"):
         update(settled.folder)
     settled.save()
     assert versions(settled.folder) == before

@@ -6,6 +6,7 @@ from support import last_counts, sql
 
 from relpipe.config import load_config
 from relpipe.errors import UserError
+from relpipe.lake.schemas import VERSIONED
 from relpipe.lake.tables import Lake
 from relpipe.stages.build_bags import build_bags
 
@@ -54,13 +55,15 @@ def test_bad_records_go_to_rejects_and_every_record_is_counted(spark, demo):
         ("corpus.paths", None, r"bad\.gz: cannot be read"),
     ],
 )
-def test_unusable_input_fails_the_run_and_changes_no_table(spark, demo, key, content, message):
+def test_unusable_input_fails_the_run_and_changes_no_table(
+    spark, demo_run, demo, key, content, message
+):
     (demo / "bad.gz").write_bytes(gzip.compress(content) if content else b"not gzip")
     with pytest.raises(UserError, match=message):
         build_bags(load_config(demo / "relpipe.yaml", [f"{key}=bad.gz"]), full=True)
-    assert {
-        Lake(demo / "lake").version(table) for table in ("triples", "sentences", "bags", "examples")
-    } == {1}
+    lake, before = Lake(demo / "lake"), Lake(demo_run[0] / "lake")
+    for table in VERSIONED:  # as other programs see them
+        assert lake.files(table, lake.latest(table).version()) == before.files(table), table
     assert sql(demo, "SELECT status FROM runs ORDER BY started_at DESC LIMIT 1") == [("failed",)]
 
 
