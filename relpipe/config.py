@@ -220,7 +220,7 @@ class CheckerSettings(Section):
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     model: str = Field(DEFAULT_CHECKER, min_length=1)
     key_variable: str = "OPENAI_API_KEY"
-    budget: int = Field(15_000, ge=0)
+    budget: int = Field(25_000, ge=0)
 
     @field_validator("model")
     @classmethod
