@@ -9,6 +9,8 @@ _MAX_WORDS = 6
 _MIN_USES = 3
 _MIN_SHARE = 0.2  # of a pattern's bags that must have the relation
 _PATTERNS_TRIED = 2
+# "is a city in" would turn down every town, so the noun goes. In "is a member of" it is the point.
+_KIND_OF_THING = re.compile(r"(?:(?<= is)|(?<= was)) an?(?: \w+)+?(?=(?: \w+(?:ed|orn))? (?:in|from|by) $)")
 
 
 def from_name(relation: str) -> list[str]:
@@ -72,5 +74,5 @@ def _pattern(sentence: str, spans: Sequence[int]) -> str | None:
     is_plain = "".join(words).isalpha() and between == between.lower()
     has_content = not {*words} <= _PREPOSITIONS | {"the", "a", "an", "and", "or"}
     if is_plain and has_content and len(words) <= _MAX_WORDS:
-        return f"{first}{between}{second}."
+        return f"{first}{_KIND_OF_THING.sub('', between)}{second}."
     return None

@@ -46,6 +46,22 @@ def test_an_id_suggests_none_but_its_sentences_do():
     }
 
 
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [
+        ("is a city in", "is in"),
+        ("was an old market town in", "was in"),
+        ("is a movie directed by", "is directed by"),
+        ("is a singer born in", "is born in"),
+        ("is a member of", "is a member of"),
+        ("won a prize in", "won a prize in"),
+    ],
+)
+def test_a_phrase_from_sentences_does_not_say_what_kind_of_thing_an_entity_is(words, kept):
+    instance = f"A {words} B.", [0, 1, len(words) + 3, len(words) + 4], ["r"]
+    assert wording.from_sentences([instance] * 3) == {"r": [f"{{head}} {kept} {{tail}}."]}
+
+
 def test_a_question_names_pronouns_and_leaves_the_text_as_text():
     asked = question(
         "His {tail} is in US.", [0, 3, 17, 19], ["Ann {head}", "America"], "{head} has {tail}"
