@@ -1,4 +1,4 @@
-"""Time `pcnn-att` on a GPU, against compiled plain PyTorch in the same run.
+"""Time `pcnn-att` on a GPU, against compiled plain PyTorch in a CUDA graph, in the same run.
 
 It needs only torch, Triton and NumPy: `PYTHONPATH=. python benchmarks/gpu.py`. The input is random
 and shaped like NYT10: 38 tokens per sentence, 1.7 sentences per bag, 53 classes.
@@ -6,19 +6,22 @@ and shaped like NYT10: 38 tokens per sentence, 1.7 sentences per bag, 53 classes
 
 import argparse
 from collections.abc import Callable, Iterator
-from itertools import cycle
 from types import SimpleNamespace
 
 import numpy as np
 import torch
-from timing import plain_torch
 from timing.measuring import SECONDS, hardware_limits, rate
+from timing.plain_gpu import PlainNetwork
+from torch import Tensor
 
 from relpipe.models.network import Network
 from relpipe.models.tensors import Inputs, on_device
 from relpipe.ragged import offsets_of
 from relpipe.training.batches import Batch
+from relpipe.training.replay import Replayed
 from relpipe.training.step import Stepper
+
+Job = tuple[Callable[..., Tensor], list]  # a function, and the batches to give it
 
 N_WORDS, N_RELATIONS, TOKENS = 100_000, 52, 38
 PCNN_ATT = SimpleNamespace(
@@ -32,71 +35,90 @@ PCNN_ATT = SimpleNamespace(
 
 
 def random_batch(n_instances: int, random: np.random.Generator) -> Batch:
-    lengths = np.clip(random.gamma(6, TOKENS / 6, n_instances), 5, 120).astype(np.int64)
+    """Batches of one size have the same lengths in another order, so the peer compiles once."""
+    fixed = np.random.default_rng(0)
+    lengths = np.clip(fixed.gamma(6, TOKENS / 6, n_instances), 5, 120).astype(np.int64)
+    sizes = np.diff(np.flatnonzero(np.r_[True, fixed.random(n_instances - 1) < 0.6, True]))
+    lengths, sizes = random.permutation(lengths), random.permutation(sizes)
     ranks = np.exp(random.uniform(0, np.log(N_WORDS), lengths.sum()))  # Zipf's law
     rows, tokens = np.unique(ranks.astype(np.int64) - 1, return_inverse=True)
     starts = random.integers(lengths[:, None], size=(n_instances, 2))
     spans = np.stack([starts, starts + 1], axis=2).reshape(-1, 4)
-    bounds = np.flatnonzero(np.r_[True, random.random(n_instances - 1) < 0.6, True])
-    labels = (random.random((len(bounds) - 1, N_RELATIONS)) < 0.005).astype(np.float32)
+    labels = (random.random((len(sizes), N_RELATIONS)) < 0.005).astype(np.float32)
     layout = tokens.astype(np.int32), offsets_of(lengths), np.arange(n_instances), spans
     weights = np.full(len(labels), 1 / len(labels), np.float32)
-    return Batch(rows, np.array([len(rows)]), *layout, bounds, labels, np.diff(bounds), weights)
+    return Batch(rows, np.array([len(rows)]), *layout, offsets_of(sizes), labels, sizes, weights)
 
 
-def speeds(options: argparse.Namespace) -> list[float]:
-    """Return instances per second for training, then scoring, with input on device, then host."""
-    device, random = torch.device(options.device), np.random.default_rng(0)
-    network = Network(PCNN_ATT, N_RELATIONS).to(device)
-    words = torch.randn(N_WORDS, PCNN_ATT.word_dim, device=device)
+def training(network: Network, words: Tensor, size: int) -> Job:
+    random, step = np.random.default_rng(1), Stepper(network.train(), words, 10**7)
+    batches = [*step.fitted([[random_batch(size, random) for _ in range(8)]])]
+    if isinstance(network, PlainNetwork):
+        network.expect(np.diff(batches[0].offsets)[batches[0].sentence])
+    return step.on_tensors, batches
 
-    def both_ways(work: Callable[..., torch.Tensor], batches: list, size: int) -> list[float]:
-        def rounds(given: list, moved: Callable) -> Iterator[int]:
-            for some in cycle([given]):
-                [work(*map(moved, batch)) for batch in some][-1].sum().item()
-                yield size * len(some)
 
-        there = [[on_device(array, device) for array in batch] for batch in batches]
-        ways = (there, lambda tensor: tensor), (batches, lambda array: on_device(array, device))
-        return [rate(rounds(*way), options.seconds, warm_up=2) for way in ways]
+def scoring(network: Network, words: Tensor, size: int) -> Job:
+    random, is_plain = np.random.default_rng(2), isinstance(network.eval(), PlainNetwork)
+    batches = [random_batch(size, random) for _ in range(4)]
 
     @torch.inference_mode()
-    def score(*batch: torch.Tensor) -> torch.Tensor:
+    def score(*batch: Tensor) -> Tensor:
         *layout, bounds, sizes = (tensor.long() for tensor in batch)
+        if is_plain:
+            return network.scores(Inputs(words, *layout), bounds)
         rows = network.statistics("fine", Inputs(words, *layout))
-        return network.fine.finish(network.fine.merge(rows, bounds), sizes)
+        return network.fine.of_bags(rows, bounds, sizes)
 
-    step = Stepper(network.train(), words, 10**7)
-    batches = [*step.fitted([[random_batch(options.train, random) for _ in range(8)]])]
-    trained = both_ways(step.on_tensors, batches, options.train)
-    network.eval()
-    batches = [
-        (b.rows[b.tokens].astype(np.int32), *b[3:7], b.n_sentences)
-        for b in (random_batch(options.score, random) for _ in range(4))
+    if is_plain:
+        network.expect(np.diff(batches[0].offsets))
+    return Replayed(score) if is_plain and words.is_cuda else score, [
+        (b.rows[b.tokens].astype(np.int32), *b[3:7], b.n_sentences) for b in batches
     ]
-    return trained + both_ways(score, batches, options.score)
+
+
+def rates(job: Job, size: int, device: torch.device, seconds: float) -> list[float]:
+    """Return instances a second, with the input on the device and then in host memory."""
+    work, batches = job
+
+    def rounds(given: list, moved: Callable) -> Iterator[int]:
+        while True:
+            [work(*map(moved, batch)) for batch in given][-1].sum().item()
+            yield size * len(given)
+
+    there = [[on_device(array, device) for array in batch] for batch in batches]
+    ways = (there, lambda tensor: tensor), (batches, lambda array: on_device(array, device))
+    return [rate(rounds(*way), seconds, warm_up=2) for way in ways]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--device", default="cuda", type=torch.device)
     parser.add_argument("--train", type=int, default=8192, help="instances in a batch")
     parser.add_argument("--score", type=int, default=65536, help="instances in a batch")
     parser.add_argument("--seconds", type=float, default=SECONDS)
     options = parser.parse_args()
-    limit, own = hardware_limits(options.device, options.seconds / 5)[0], speeds(options)
-    if options.device != "cpu":
-        print(torch.cuda.get_device_name(), f"{torch.cuda.max_memory_allocated() / 2**30:.1f} GB")
-    plain_torch.install(plain_torch.VARIANTS["compiled, bf16"])
+    device, seconds = options.device, options.seconds
+    limit = hardware_limits(device.type, seconds / 5)[0]
     width = PCNN_ATT.word_dim + 2 * PCNN_ATT.position_dim
     dense = 2 * TOKENS * PCNN_ATT.window * width * PCNN_ATT.filters
-    cases = [(work, at) for work in ("Trained", "Scored") for at in ("device", "host")]
-    for (work, at), ours, theirs in zip(cases, own, speeds(options), strict=True):
-        share = ours * dense * (3 if work == "Trained" else 1) / limit
-        print(
-            f"{work}, input on the {at}: {ours:,.0f} a second, {ours / theirs:.1f}x plain PyTorch, "
-            f"{share:.0%} of peak FLOPS"
-        )
+    for make, size, passes in ((scoring, options.score, 1), (training, options.train, 3)):
+        words, own = torch.randn(N_WORDS, PCNN_ATT.word_dim), Network(PCNN_ATT, N_RELATIONS)
+        plain = PlainNetwork(PCNN_ATT, N_RELATIONS)
+        plain.load_state_dict(own.state_dict())
+        jobs = [make(each.to(device), words.to(device, copy=True), size) for each in (own, plain)]
+        if make is scoring:
+            scores = [work(*(on_device(a, device) for a in given[0])) for work, given in jobs]
+            torch.testing.assert_close(*scores, atol=1e-3, rtol=0.05)  # The peer is in bf16.
+        print(f"{make.__name__.title()}, {size:,} instances a batch")
+        found = (rates(job, size, device, seconds) for job in jobs)
+        for at, ours, theirs in zip(("device", "host"), *found, strict=True):
+            print(
+                f"  input on the {at}: {ours:,.0f} a second, {ours / theirs:.1f}x plain PyTorch, "
+                f"{ours * dense * passes / limit:.0%} of peak FLOPS"
+            )
+    if device.type == "cuda":
+        print(f"{torch.cuda.get_device_name()}, {limit / 1e12:.0f} TFLOPS in bf16")
 
 
 if __name__ == "__main__":

@@ -30,5 +30,6 @@ for is_mixed in (False, True):
         pooled = gpu.pooled_convolution(inputs, positions, weight, bias, cuts, is_mixed)
     pooled.sum().backward()
 gpu.span_sums(vectors, inputs.tokens, inputs.offsets[None]).sum().backward()
+gpu.own_query_scores(vectors, vectors, inputs.offsets).sum().backward()
 with torch.inference_mode():
     gpu.pool(*Tables(vectors, positions, weight).look_up(inputs), bias, cuts)

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 import torch
 from hypothesis import settings
-from support import DEMO, relpipe
 
 from relpipe.config import Spark
 
@@ -38,6 +37,8 @@ def spark():
 @pytest.fixture(scope="session")
 def demo_run(tmp_path_factory):
     """The example's folder after `relpipe run`, and what that printed. Do not change it."""
+    from support import DEMO, relpipe  # The models' tests run where Delta is not installed.
+
     shared = tmp_path_factory.getbasetemp()
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     folder, printed = shared / "a folder with spaces", shared / "printed.json"
@@ -59,4 +60,6 @@ def demo(demo_run, tmp_path):
 @pytest.fixture
 def folder(tmp_path):
     """A copy of the example, with nothing run in it."""
+    from support import DEMO
+
     return shutil.copytree(DEMO, tmp_path / "example", ignore=shutil.ignore_patterns("lake"))

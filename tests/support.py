@@ -2,14 +2,12 @@
 
 import json
 import random
-import string
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import torch
 
 from relpipe.config import BagSettings, Linker
 from relpipe.formats.batches import SCHEMAS
@@ -19,11 +17,6 @@ from relpipe.formats.records import Document, Entity
 from relpipe.lake.query import query
 from relpipe.lake.schemas import TABLES, table_schema
 from relpipe.lake.tables import Lake
-from relpipe.models.batch import Bags, Instances
-from relpipe.models.featuriser import FEATURISERS
-from relpipe.models.model import Card, Model
-from relpipe.models.presets import PRESETS, SENTENCE_PRESETS, Settings
-from relpipe.ragged import offsets_of
 from relpipe.text.align import align
 from relpipe.text.entities import merge_entities
 from relpipe.text.name_index import NameIndex
@@ -32,19 +25,11 @@ from relpipe.text.type_signatures import ArgumentTypes
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "examples" / "geography"
 SHARED_DATA = ROOT.parent / "shared" / "data"
-VOCABULARY = 40
 PATTERNS = {
     "Cause-Effect(e1,e2)": "caused a",
     "Cause-Effect(e2,e1)": "resulted from a",
     "Component-Whole(e1,e2)": "is part of a",
     "Other": "was seen near a",
-}
-TINY_BERT = {
-    "model_type": "bert",
-    "hidden_size": 8,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-    "intermediate_size": 16,
 }
 
 
@@ -97,42 +82,6 @@ def aligned(text, index, title=None, mentions=None, ner=None, **limits):
     return align(batch, index, BagSettings(**limits), ner)[1][0].as_py()
 
 
-def random_instances(random, n, max_length=14, shared=True):
-    """With `shared`, several instances can be in one sentence."""
-    sentence = np.sort(random.integers(n, size=n)) if shared else np.arange(n)
-    lengths = random.integers(1, max_length + 1, size=n)
-    starts = random.integers(lengths[sentence, None], size=(n, 2))
-    ends = np.minimum(starts + random.integers(1, 4, size=(n, 2)), lengths[sentence, None])
-    tokens = random.integers(3, VOCABULARY, size=lengths.sum())
-    return Instances(
-        tokens, offsets_of(lengths), sentence, np.stack([starts, ends], 2).reshape(n, 4)
-    )
-
-
-def random_bags(random, n, n_relations=3):
-    sizes = random.integers(1, 5, size=n)
-    labels = random.random((n, n_relations)) < 0.2
-    return Bags(
-        random_instances(random, sizes.sum(), shared=False), offsets_of(sizes), labels, sizes
-    )
-
-
-def tiny_model(preset, relations="abc", **changes):
-    torch.manual_seed(0)
-    small = {"filters": 12, "word_dim": 8, "transformer_config": TINY_BERT}
-    settings = Settings(**(SENTENCE_PRESETS | PRESETS)[preset] | small | changes)
-    card = Card(
-        model_id="m",
-        preset=preset,
-        settings=settings,
-        relations=list(relations),
-        name_index="",
-        examples_version=0,
-    )
-    featuriser = FEATURISERS[settings.tokens](np.arange(VOCABULARY))
-    return Model.untrained(card, featuriser, torch.randn(VOCABULARY, settings.word_dim))
-
-
 def assert_same_tables(folder, other, lineage=True):
     """Row for row, with scores to 0.00001. Ids of runs differ, and so may those of models.
 
@@ -180,15 +129,3 @@ def labelled_sentences(numbers):
         text = f"In {number} the <e1>{pair[0]}</e1> {words} <e2>{pair[1]}</e2>."
         records.append(f'{number}\t"{text}"\n{label}\n\n')
     return "".join(records)
-
-
-def tiny_encoder(folder):
-    """An untrained BERT that spells out every word, as a Hugging Face folder."""
-    import transformers
-
-    letters = [prefix + c for c in string.ascii_lowercase + "@#." for prefix in ("", "##")]
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
-    transformers.BertTokenizer({token: n for n, token in enumerate(tokens)}).save_pretrained(folder)
-    config = transformers.AutoConfig.for_model(**TINY_BERT, vocab_size=len(tokens))
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    return folder

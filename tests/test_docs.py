@@ -12,7 +12,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 import yaml
-from support import ROOT, labelled_sentences, sql, tiny_encoder
+from support import ROOT, labelled_sentences, sql
+from tiny_models import tiny_encoder
 
 from relpipe.cli.main import main
 from relpipe.config import load_config

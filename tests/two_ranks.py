@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import torch
-from support import random_bags, tiny_model
+from tiny_models import random_bags, tiny_model
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 

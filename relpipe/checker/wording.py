@@ -10,7 +10,9 @@ _MIN_USES = 3
 _MIN_SHARE = 0.2  # of a pattern's bags that must have the relation
 _PATTERNS_TRIED = 2
 # "is a city in" would turn down every town, so the noun goes. In "is a member of" it is the point.
-_KIND_OF_THING = re.compile(r"(?:(?<= is)|(?<= was)) an?(?: \w+)+?(?=(?: \w+(?:ed|orn))? (?:in|from|by) $)")
+_KIND_OF_THING = re.compile(
+    r"(?:(?<= is)|(?<= was)) an?(?: \w+)+?(?=(?: \w+(?:ed|orn))? (?:in|from|by) $)"
+)
 
 
 def from_name(relation: str) -> list[str]:

@@ -1,7 +1,6 @@
 """The command line. It imports nothing heavy until a command needs it."""
 
 import errno
-import logging
 import os
 import signal
 import sys
@@ -12,36 +11,22 @@ from typing import NoReturn
 
 from relpipe.cli.arguments import parse
 from relpipe.cli.terminal import printable
+from relpipe.engines.signals import interrupt_on_signals, is_interruption
 from relpipe.errors import UserError, without_secrets
 
 _STORAGE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 
-class _Interruption:
-    """Ctrl-C, or a scheduler's SIGTERM. Either stops the engines and records the run."""
-
-    def __init__(self) -> None:
-        self.happened = False
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._handle)
-
-    def _handle(self, *_: object) -> NoReturn:
-        self.happened = True
-        logging.disable()  # Py4J would log the traceback of the call that is cut short.
-        raise KeyboardInterrupt
-
-
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     options = parse(sys.argv[1:] if arguments is None else arguments)
-    interruption = _Interruption()
+    interrupt_on_signals()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         commands = import_module(f"relpipe.cli.{options.group}")
         getattr(commands, options.command.replace("-", "_"))(options)
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt) as error:
-        # An engine that is interrupted may turn that into an error of its own.
-        if interruption.happened or isinstance(error, KeyboardInterrupt):
+        if is_interruption(error):
             _stop("interrupted", 128 + signal.SIGINT)
         if isinstance(error, UserError):
             _stop(str(error), 2)

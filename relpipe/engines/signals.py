@@ -1,8 +1,9 @@
-"""Stop Spark and Ray from taking over Ctrl-C and SIGTERM.
+"""Ctrl-C and SIGTERM: both interrupt a command, and neither is left to Spark or Ray.
 
-Their signal handlers stay installed after they shut down, or exit with status 0.
+The engines' signal handlers stay installed after they shut down, or exit with status 0.
 """
 
+import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -12,10 +13,28 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_signalled = threading.Event()
+
+
+def interrupt_on_signals() -> None:
+    def handle(*_: object) -> None:
+        _signalled.set()
+        logging.disable()  # Py4J would log the traceback of the call that is cut short.
+        raise KeyboardInterrupt
+
+    for number in _SIGNALS:
+        signal.signal(number, handle)
+
+
+def is_interruption(error: BaseException) -> bool:
+    """An engine that is interrupted may turn that into an error of its own."""
+    return _signalled.is_set() or not isinstance(error, Exception)
+
 
 @contextmanager
 def handlers_restored() -> Iterator[None]:
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {number: signal.getsignal(number) for number in _SIGNALS}
     try:
         yield
     finally:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from relpipe.errors import UserError
 from relpipe.models.attribution import Weighed
-from relpipe.models.model import Model, best_device
+from relpipe.models.devices import best_device
+from relpipe.models.model import Model
 
 
 class Case(NamedTuple):

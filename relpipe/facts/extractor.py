@@ -24,8 +24,9 @@ from relpipe.lake import registry
 from relpipe.lake.query import all_rows, query
 from relpipe.lake.schemas import table_schema
 from relpipe.lake.tables import Lake
+from relpipe.models.devices import best_device
 from relpipe.models.featuriser import MarkedText
-from relpipe.models.model import SPARE_SENTENCES, Model, best_device
+from relpipe.models.model import SPARE_SENTENCES, Model
 from relpipe.text.align import align, marked_pairs
 from relpipe.text.name_index import open_index
 

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from relpipe.config import Config
+from relpipe.engines.signals import is_interruption
 from relpipe.errors import UserError, without_secrets
 from relpipe.lake import locks
 from relpipe.lake.history import JSON_COLUMNS, runs
@@ -70,7 +71,7 @@ def recorded_run(lake: Lake, stage: str, config: Config, progress: Progress) -> 
         except BaseException as error:
             cause = without_secrets(str(error), config.spark.conf)[:2000]
             with suppress(Exception):  # On a full disk, the first error is the one to show.
-                finish("failed" if isinstance(error, Exception) else "interrupted", cause)
+                finish("interrupted" if is_interruption(error) else "failed", cause)
                 lake.store.remove(marker)
             raise
         finish("succeeded")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from relpipe.models.kernels import kernels_for
-from relpipe.models.kernels.reference import group_max
+from relpipe.models.kernels.reference import group_max, own_classes
 from relpipe.models.tensors import Targets
 
 
@@ -50,6 +50,10 @@ class Aggregator(nn.Module):
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
         """Return probabilities, [bags, relations]. NA has no column."""
         raise NotImplementedError
+
+    def of_bags(self, rows: Statistics, offsets: Tensor, n_sentences: Tensor) -> Tensor:
+        """`merge` and `finish` in one, for bags whose rows are all at hand."""
+        return self.finish(self.merge(rows, offsets), n_sentences)
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
         """Return the loss of each bag, [bags]."""
@@ -96,14 +100,17 @@ class SelectiveAttention(Aggregator):
         return Statistics(attention, (logits + self.classifier.bias)[:, None])
 
     def finish(self, bags: Statistics, n_sentences: Tensor) -> Tensor:
-        return self._from_own_queries(bags)[:, 1:].exp()
+        return own_classes(bags.values)[:, 1:].exp()
+
+    def of_bags(self, rows: Statistics, offsets: Tensor, n_sentences: Tensor) -> Tensor:
+        return self._log_probabilities(rows, offsets)[:, 1:].exp()
 
     def loss(self, rows: Statistics, targets: Targets) -> Tensor:
-        return _cross_entropy(self._from_own_queries(merge(rows, targets.offsets)), targets.labels)
+        return _cross_entropy(self._log_probabilities(rows, targets.offsets), targets.labels)
 
-    def _from_own_queries(self, bags: Statistics) -> Tensor:
-        """Return each class's log-probability under its own query, which needs no label."""
-        return bags.values.log_softmax(2).expand(-1, self.queries, -1).diagonal(dim1=1, dim2=2)
+    def _log_probabilities(self, rows: Statistics, offsets: Tensor) -> Tensor:
+        kernels = kernels_for(offsets.device)
+        return kernels.own_query_scores(rows.attention, rows.values[:, 0], offsets)
 
 
 class BestSentence(Aggregator):

@@ -1,7 +1,7 @@
 """The batch format: flat arrays with offsets, never padded."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -32,17 +32,18 @@ class Instances(NamedTuple):
         distinct, tokens = _renumber(self.tokens, n_words)
         return distinct, self._replace(tokens=tokens)
 
-    def parts(self, n_tokens: int) -> Iterator["Instances"]:
-        """Split into chunks of about `n_tokens` tokens. A sentence counts once per instance."""
+    def batches(self, n_tokens: int) -> Iterator[range]:
+        """Split into ranges of about `n_tokens` tokens. A sentence counts once per instance."""
         so_far = np.cumsum(np.diff(self.offsets)[self.sentence])
         bounds = np.flatnonzero(np.diff(so_far // n_tokens, prepend=-1, append=-1))
-        for first, stop in pairwise(bounds):
-            sentence = self.sentence[first:stop]
-            offsets = self.offsets[sentence[0] : sentence[-1] + 2]
-            tokens = self.tokens[offsets[0] : offsets[-1]]
-            yield Instances(
-                tokens, offsets - offsets[0], sentence - sentence[0], self.spans[first:stop]
-            )
+        return starmap(range, pairwise(bounds))
+
+    def part(self, instances: range) -> "Instances":
+        own = slice(instances.start, instances.stop)
+        sentence = self.sentence[own]
+        offsets = self.offsets[sentence[0] : sentence[-1] + 2]
+        tokens = self.tokens[offsets[0] : offsets[-1]]
+        return Instances(tokens, offsets - offsets[0], sentence - sentence[0], self.spans[own])
 
     def hide_names(self, which: np.ndarray) -> "Instances":
         """Replace each entity with one placeholder token, in the instances marked in `which`."""

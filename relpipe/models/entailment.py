@@ -15,12 +15,15 @@ from torch import Tensor
 from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.cores import across_cores
 from relpipe.models.deberta import MAX_TOKENS, Deberta, Tokens, is_deberta_v3
+from relpipe.models.devices import halved_to_fit
 from relpipe.models.int8 import multiplies_int8
 from relpipe.models.kernels import trains_in_bf16
+from relpipe.models.tensors import on_device
 
 Encoded = Mapping[str, Tokens]
 
 _TOKENS_AT_ONCE = {"cpu": 1 << 10, "cuda": 1 << 15}
+_GPU_LENGTH_MULTIPLE = 16  # On a GPU, a small batch costs as much as a large one.
 # Quantisation is fitted to these, so a verdict does not depend on what else is asked.
 _SAMPLE = {
     "Marie Curie was born on 7 November 1867 in Warsaw, and later studied physics at the "
@@ -98,20 +101,27 @@ def _in_int8(network: Deberta, encoded: Encoded) -> Iterator[tuple[list[int], Te
 
 
 def _from_transformers(network: Any, encoded: Encoded) -> Iterator[tuple[list[int], Tensor]]:
-    """Each batch's rows and their logits. A batch has one length, so that nothing is padded."""
-    by_length = defaultdict(list)
+    """Each batch's rows and their logits. A CPU's batch has one length, so nothing is padded."""
+    by_length, device, pad = defaultdict(list), network.device, network.config.pad_token_id
+    multiple = 1 if device.type == "cpu" or pad is None else _GPU_LENGTH_MULTIPLE
     for row, each in enumerate(encoded["input_ids"]):
-        by_length[len(each)].append(row)
+        by_length[-(-len(each) // multiple)].append(row)
+
+    def read(alike: list[int], some: range) -> tuple[list[int], Tensor]:
+        rows = alike[some.start : some.stop]
+        length, inputs = max(len(encoded["input_ids"][row]) for row in rows), {}
+        for name, values in encoded.items():
+            padded = np.full((len(rows), length), pad or 0 if name == "input_ids" else 0)
+            for own, row in zip(padded, rows, strict=True):
+                own[: len(values[row])] = values[row]
+            inputs[name] = on_device(padded, device)
+        with torch.inference_mode(), _distances_within(network, length):
+            return rows, network(**inputs).logits
+
     for length, alike in by_length.items():
-        size = max(1, _TOKENS_AT_ONCE[network.device.type] // length)
-        for rows in (alike[at : at + size] for at in range(0, len(alike), size)):
-            inputs = {
-                name: torch.tensor([values[row] for row in rows], device=network.device)
-                for name, values in encoded.items()
-            }
-            with torch.inference_mode(), _distances_within(network, length):
-                logits = network(**inputs).logits
-            yield rows, logits
+        size = max(1, _TOKENS_AT_ONCE[device.type] // (length * multiple))
+        for at in range(0, len(alike), size):
+            yield from halved_to_fit(partial(read, alike), range(len(alike))[at : at + size])
 
 
 @contextmanager

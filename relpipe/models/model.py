@@ -16,6 +16,7 @@ from relpipe.metrics.directions import FORWARD, are_directed, mirrored, undirect
 from relpipe.models.aggregators import Statistics
 from relpipe.models.allocator import keep_freed_memory
 from relpipe.models.batch import Bags, Instances
+from relpipe.models.devices import halved_to_fit
 from relpipe.models.featuriser import FEATURISERS, Featuriser, MarkedText
 from relpipe.models.network import Net, Network
 from relpipe.models.presets import Settings
@@ -33,10 +34,6 @@ SPARE_SENTENCES = 2
 
 TURNED_AWAY = -1.0
 """The score of a pair that the gate stopped, which leaves it out of every ranking."""
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 class KeptChecker(BaseModel):
@@ -151,10 +148,11 @@ class Model:
 
     @torch.inference_mode()
     def statistics(self, net: Net, instances: Instances) -> Statistics:
-        parts = (
-            self.network.statistics(net, Inputs.of(self.words, part))
-            for part in instances.parts(_TOKENS_AT_ONCE[self.words.device.type])
-        )
+        def of_rows(rows: range) -> Statistics:
+            return self.network.statistics(net, Inputs.of(self.words, instances.part(rows)))
+
+        batches = instances.batches(_TOKENS_AT_ONCE[self.words.device.type])
+        parts = (part for rows in batches for part in halved_to_fit(of_rows, rows))
         return Statistics(*map(torch.cat, zip(*parts, strict=True)))
 
     def packed_statistics(self, net: Net, text: MarkedText) -> np.ndarray:
@@ -169,9 +167,11 @@ class Model:
         """Turn `rows` into probabilities for `bags`, or for each instance if `bags` is None."""
         aggregator, device = self.network.aggregator(net), self.words.device
         n_sentences = np.ones(len(rows.values), np.int64) if bags is None else bags.n_sentences
-        if bags is not None and len(n_sentences) < len(rows.values):
-            rows = aggregator.merge(rows, torch.as_tensor(bags.offsets, device=device))
-        return aggregator.finish(rows, torch.as_tensor(n_sentences, device=device)).cpu().numpy()
+        sizes = torch.as_tensor(n_sentences, device=device)
+        if bags is None or len(sizes) == len(rows.values):
+            return aggregator.finish(rows, sizes).cpu().numpy()
+        offsets = torch.as_tensor(bags.offsets, device=device)
+        return aggregator.of_bags(rows, offsets, sizes).cpu().numpy()
 
     def gate(self, bags: Bags) -> np.ndarray:
         """Return the probability that each bag is not NA, or 1 if the model has no gate."""

@@ -13,6 +13,7 @@ from relpipe.engines.shipping import Shipped
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.models.aggregators import Aggregator
+from relpipe.models.devices import best_device
 from relpipe.models.model import Card, Model
 from relpipe.models.network import Net
 
@@ -42,7 +43,7 @@ def claim_task_device() -> str:
     """Limit torch's threads to the task's cores, and return the device to use."""
     task = TaskContext.get()
     torch.set_num_threads(task.cpus() if task else 1)
-    return task_device() if torch.cuda.is_available() else "cpu"
+    return str(best_device(task_device()))
 
 
 def task_device() -> str:

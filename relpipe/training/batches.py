@@ -26,7 +26,11 @@ class Batch(NamedTuple):
         n_instances = room.bags + room.further_instances
         bag_offsets = _filled(self.bag_offsets, room.bags + 1, n_instances)
         n_added = room.bags - len(self.labels)
-        bag_offsets[len(self.labels) : -1] = len(self.spans) + np.arange(n_added)
+        # Spread evenly, as a kernel's time is that of its largest bag.
+        n_further = n_instances - len(self.spans)
+        bag_offsets[len(self.labels) : -1] = (
+            len(self.spans) + np.arange(n_added) * n_further // n_added
+        )
         return self.with_rows(room.rows)._replace(
             tokens=_filled(self.tokens, room.tokens, 0),
             offsets=_filled(self.offsets, room.sentences + 1, len(self.tokens) + 1),

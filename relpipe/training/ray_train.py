@@ -21,6 +21,7 @@ from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
 from relpipe.lake.store import Store
 from relpipe.metrics import headline
+from relpipe.models.devices import best_device
 from relpipe.progress import Progress, polling
 from relpipe.training.plan import INITIAL_MODEL, Plan
 from relpipe.training.tensorboard import write_curves
@@ -85,10 +86,12 @@ def _join(backend: str, file: Path, rank: int, size: int) -> None:
 def scaling_of(settings: Train) -> "ray.train.ScalingConfig":
     cluster = ray.cluster_resources()
     gpus = int(cluster.get("GPU", 0))
+    if gpus and settings.device != "cpu" and is_embedded() and best_device().type == "cpu":
+        gpus = 0  # Ray counts the cards, whether or not torch can use them.
     use_gpu = settings.device == "gpu" or (settings.device == "auto" and gpus > 0)
     # A cluster may autoscale, but an embedded Ray would wait for ever.
     if use_gpu and gpus < settings.workers and is_embedded():
-        raise UserError(f"train.workers is {settings.workers}, but this machine has {gpus} GPUs")
+        raise UserError(f"train.workers is {settings.workers}, but torch can use {gpus} GPUs here")
     nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     fitting = (
         cpus
@@ -116,7 +119,7 @@ def _work(given: dict[str, Any]) -> None:
     torch.set_num_threads(given["threads"])
     plan = given["plan"]
     status = _Status(plan.store, is_writer=ray.train.get_context().get_world_rank() == 0)
-    model = Model.load(plan.store.local(INITIAL_MODEL)).to(torch.device(worker_device()))
+    model = Model.load(plan.store.local(INITIAL_MODEL)).to(best_device(worker_device()))
     try:
         for metrics in fit(model, plan, status.write_steps, resumable=True):
             status.epochs.append(metrics)

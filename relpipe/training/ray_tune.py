@@ -24,6 +24,7 @@ from relpipe.progress import Progress
 from relpipe.training.examples import Examples
 from relpipe.training.loop import fit
 from relpipe.training.preparing import export_plan, untrained_model
+from relpipe.training.ray_train import worker_device
 
 
 class Trial(NamedTuple):
@@ -81,7 +82,7 @@ def _best_quality(examples: Examples, config: Config, folder: Store) -> float:
     alone = config.model_copy(update={"train": config.train.model_copy(update={"workers": 1})})
     model, shards = untrained_model(examples, alone), secrets.token_hex(8)
     plan = export_plan(examples, model, alone, folder.at(shards))
-    found = [headline(metrics)[1] for metrics in fit(model.to(best_device()), plan)]
+    found = [headline(metrics)[1] for metrics in fit(model.to(best_device(worker_device())), plan)]
     folder.remove(shards)
     if None in found:
         raise UserError("the validation split has too few facts to compare settings on")

@@ -1,5 +1,6 @@
 """Run a function as a CUDA graph. At usual batch sizes, kernel launches dominate a step's time."""
 
+import gc
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -36,6 +37,8 @@ class Replayed(Generic[Result]):
 
 def record(function: Callable[[], Result]) -> tuple[Callable[[], None], Result]:
     """Capture `function` without running it. Return the replay function and its output tensors."""
+    # A finished step's graphs sit in a reference cycle. Freeing one during a capture breaks it.
+    gc.collect()
     graph = torch.cuda.CUDAGraph()
     # NCCL's watchdog thread makes calls that the default mode would refuse.
     with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):

@@ -10,7 +10,8 @@ from relpipe.lake import registry
 from relpipe.lake.runs import Run
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.models.model import Model, best_device
+from relpipe.models.devices import best_device
+from relpipe.models.model import Model
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
 from relpipe.training.plan import Plan

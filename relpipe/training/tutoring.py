@@ -12,7 +12,8 @@ from relpipe.lake import registry
 from relpipe.lake.query import all_rows, query
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.models.model import Card, Model, best_device
+from relpipe.models.devices import best_device
+from relpipe.models.model import Card, Model
 from relpipe.progress import Progress
 from relpipe.training.examples import Examples
 from relpipe.training.lesson import prepare_lesson

@@ -10,7 +10,8 @@ import torch
 import transformers
 from chat_server import chat_server
 from scipy.special import logit
-from support import assert_same_tables, of_one_text, relpipe, sql, tiny_encoder
+from support import assert_same_tables, of_one_text, relpipe, sql
+from tiny_models import tiny_encoder
 
 from relpipe.checker import keeping
 from relpipe.config import DEFAULT_CHECKER, load_config

@@ -8,7 +8,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 import torch
-from support import ROOT, VOCABULARY, random_instances, tiny_model
+from tiny_models import VOCABULARY, random_instances, tiny_model
 
 from relpipe.models.batch import Instances
 from relpipe.models.kernels import parts, reference
@@ -132,11 +132,23 @@ def test_sums_and_weighted_means_match_the_reference(name, seed):
     assert_same_with_gradients(*results, [vectors, *rows])
 
 
-def test_tritons_kernels_compile_for_an_h100(tmp_path):
+@pytest.mark.parametrize("classes", [2, 7, 53, 130])
+def test_fused_selective_attention_matches_the_reference(classes):
+    (kernels, device), random = kernels_named("gpu"), np.random.default_rng(classes)
+    torch.manual_seed(classes)
+    offsets = torch.tensor(offsets_of(random.integers(1, 5, 4)), device=device)
+    attention, logits = (5 * torch.randn(2, int(offsets[-1]), classes)).to(device)
+    rows = attention.requires_grad_(), logits.requires_grad_()
+    expected = reference.own_query_scores(*rows, offsets)
+    assert_same_with_gradients([kernels.own_query_scores(*rows, offsets)], [expected], rows)
+
+
+def test_tritons_kernels_compile_for_an_h100(tmp_path, pytestconfig):
     pytest.importorskip("triton")
     env = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, ROOT / "tests" / "compile_kernels.py"], env=env, check=True)
-    assert len(list(tmp_path.glob("*/*.cubin"))) == 7
+    script = pytestconfig.rootpath / "tests" / "compile_kernels.py"
+    subprocess.run([sys.executable, script], env=env, check=True)
+    assert len(list(tmp_path.glob("*/*.cubin"))) == 9
 
 
 def test_each_bank_pools_up_to_its_entity_and_after_it_whichever_comes_first():

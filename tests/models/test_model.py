@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import random_bags, tiny_model
+from tiny_models import random_bags, tiny_model
 
 from relpipe.errors import UserError
 from relpipe.models.batch import HIDDEN_HEAD, HIDDEN_TAIL, Instances

@@ -1,7 +1,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import random_bags, tiny_model
+from tiny_models import random_bags, tiny_model
 
 from relpipe.models.batch import Bags
 from relpipe.ragged import row_of_each_value

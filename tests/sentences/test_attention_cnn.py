@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from support import random_instances, tiny_model
+from tiny_models import random_instances, tiny_model
 
 from relpipe.models.attribution import Weighed
 from relpipe.models.tensors import Inputs

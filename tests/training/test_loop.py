@@ -4,7 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-from support import random_bags, tiny_model
+from tiny_models import random_bags, tiny_model
 
 from relpipe.errors import UserError
 from relpipe.lake.store import Store

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from support import ROOT, VOCABULARY, random_bags, tiny_model
+from tiny_models import VOCABULARY, random_bags, tiny_model
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
@@ -62,11 +62,11 @@ def use_gpu_kernels(monkeypatch):
     def record_on_tape(function):
         recordings.append(tape := Tape())
 
-        def launch_on_tape(kernel, rows, *arguments):
+        def launch_on_tape(kernel, rows, *arguments, **sizes):
             arguments = [a.contiguous() if torch.is_tensor(a) else a for a in arguments]
-            tape.calls.append((lambda: launch(kernel, rows, *arguments), None))
+            tape.calls.append((lambda: launch(kernel, rows, *arguments, **sizes), None))
             with _disable_current_modes():
-                launch(kernel, rows, *arguments)
+                launch(kernel, rows, *arguments, **sizes)
 
         with monkeypatch.context() as patch, tape:
             patch.setattr(gpu, "_launch", launch_on_tape)
@@ -158,11 +158,13 @@ def test_batches_hold_like_numbers_of_tokens_and_none_is_empty(seed):
     assert np.diff(even_bounds(bags, 190 + seed)).min() == 1
 
 
-def test_the_gpus_benchmark_needs_nothing_but_torch_and_numpy():
+def test_the_gpus_benchmark_needs_nothing_but_torch_and_numpy(pytestconfig):
     without = "import sys, runpy; sys.modules.update(pydantic=None, numba=None, pyarrow=None)"
     run = "sys.path.insert(0, 'benchmarks'); runpy.run_module('gpu', run_name='__main__')"
     small = ["--device", "cpu", "--train", "9", "--score", "9", "--seconds", "0.01"]
     env = os.environ | {"RELPIPE_KERNELS": "reference", "TORCHDYNAMO_DISABLE": "1"}
     command = [sys.executable, "-c", f"{without}; {run}", *small]
-    printed = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    printed = subprocess.run(
+        command, cwd=pytestconfig.rootpath, env=env, capture_output=True, text=True
+    )
     assert printed.stdout.count("x plain PyTorch") == 4, printed.stderr

@@ -4,19 +4,19 @@
 """
 
 import os
-import shutil
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
 import torch
 
+from relpipe.models.devices import say_fallback
+
 
 @cache
 def kernels_for(device: torch.device) -> ModuleType:
-    name = "cpu" if device.type == "cpu" else "gpu" if _runs_triton(device) else "reference"
-    return import_module(f"{__name__}.{os.environ.get('RELPIPE_KERNELS') or name}")
+    name = os.environ.get("RELPIPE_KERNELS") or ("cpu" if device.type == "cpu" else _tried(device))
+    return import_module(f"{__name__}.{name}")
 
 
 @cache
@@ -27,8 +27,14 @@ def trains_in_bf16(device: torch.device) -> bool:
     return device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
-def _runs_triton(device: torch.device) -> bool:
-    # Triton builds its launcher with the machine's C compiler.
-    has_compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
-    is_recent = device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
-    return is_recent and has_compiler and find_spec("triton") is not None
+def _tried(device: torch.device) -> str:
+    from relpipe.models.kernels.trial import require_agreement
+
+    try:
+        if torch.cuda.get_device_capability(device) < (8, 0):
+            raise RuntimeError("they need an Ampere card or newer")
+        require_agreement(import_module(f"{__name__}.gpu"), device)
+    except Exception as error:  # Triton, a C compiler or Python.h can each be missing.
+        say_fallback("Using plain torch on the GPU, and not the Triton kernels", error)
+        return "reference"
+    return "gpu"

@@ -17,6 +17,7 @@ from relpipe.models.kernels.parts import (
     position_part,
     word_part,
 )
+from relpipe.models.kernels.reference import own_classes
 from relpipe.models.tensors import Inputs
 
 
@@ -50,6 +51,10 @@ def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
 
 def softmax_means(attention: Tensor, values: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
     return _SoftmaxMeans.apply(attention, values, offsets)
+
+
+def own_query_scores(attention: Tensor, logits: Tensor, offsets: Tensor) -> Tensor:
+    return own_classes(softmax_means(attention, logits[:, None], offsets)[1])
 
 
 class _PooledConvolution(torch.autograd.Function):

@@ -11,9 +11,13 @@ from relpipe.models.kernels.parts import Parts, by_tap, pooled_shape, position_p
 from relpipe.models.kernels.reference import softmax_means
 from relpipe.models.tensors import Inputs
 
-__all__ = ["pool", "pooled_convolution", "softmax_means", "span_sums"]
+__all__ = ["own_query_scores", "pool", "pooled_convolution", "softmax_means", "span_sums"]
 
 _MAX_BLOCK = 256  # elements per warp
+_POOL_BLOCK = 64
+_POOL_STRIDE = 4
+_BACK_BLOCK = 256
+_MEANS_AT_ONCE = 1024  # per warp
 
 
 def pooled_convolution(
@@ -36,12 +40,17 @@ def pool(
     kind = parts.words.dtype if parts.scale is None else bias.dtype
     pooled = bias.new_empty(pooled_shape(bias, cuts), dtype=kind)
     arguments = *parts, bias, *inputs[1:], cuts, pooled, winners
-    _launch(triton_kernels.pool, pooled, *arguments, *_sizes(parts.positions, pooled))
+    sizes = *_sizes(parts.positions, pooled), _POOL_STRIDE
+    _launch(triton_kernels.pool, pooled, *arguments, *sizes, block=_POOL_BLOCK)
     return pooled
 
 
 def span_sums(vectors: Tensor, tokens: Tensor, spans: Tensor) -> Tensor:
     return _SpanSums.apply(vectors, tokens, spans)
+
+
+def own_query_scores(attention: Tensor, logits: Tensor, offsets: Tensor) -> Tensor:
+    return _OwnQueryScores.apply(attention, logits, offsets)
 
 
 class _Pool(torch.autograd.Function):
@@ -61,7 +70,7 @@ class _Pool(torch.autograd.Function):
         gradient = torch.ops.aten.threshold_backward(gradient, pooled, 0)
         sums = [pooled.new_zeros(shape, dtype=torch.float32) for shape in context.shapes]
         arguments = gradient, winners, *layout, *sums, *_sizes(sums[1], pooled)
-        _launch(triton_kernels.pool_backward, pooled, *arguments)
+        _launch(triton_kernels.pool_backward, pooled, *arguments, block=_BACK_BLOCK)
         return *sums, gradient.sum((0, 2), dtype=torch.float32).flatten(), None, None
 
 
@@ -82,14 +91,40 @@ class _SpanSums(torch.autograd.Function):
         return spread, None, None
 
 
+class _OwnQueryScores(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, attention: Tensor, logits: Tensor, offsets: Tensor) -> Tensor:
+        given = attention.contiguous(), logits.contiguous(), offsets
+        scores = logits.new_empty(len(offsets) - 1, logits.shape[1])
+        _launch_by_bag(triton_kernels.own_query_scores, scores, *given, scores)
+        context.save_for_backward(*given)
+        return scores
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        given = context.saved_tensors
+        spread = gradient.new_zeros(2, *given[0].shape)
+        _launch_by_bag(
+            triton_kernels.own_query_scores_backward, gradient, gradient, *given, *spread
+        )
+        return *spread, None
+
+
 def _sizes(position_part: Tensor, pooled: Tensor) -> tuple[int, ...]:
     return *position_part.shape[1:], *pooled.shape[1:]
 
 
-def _launch(kernel: Any, rows: Tensor, *arguments: Tensor | int | None) -> None:
+def _launch_by_bag(kernel: Any, scores: Tensor, *arguments: Tensor) -> None:
+    padded = triton.next_power_of_2(classes := scores.shape[1])
+    _launch(kernel, scores, *arguments, classes, padded, block=max(1, _MEANS_AT_ONCE // padded))
+
+
+def _launch(
+    kernel: Any, rows: Tensor, *arguments: Tensor | int | None, block: int = _MAX_BLOCK
+) -> None:
     """Launch one warp for each block of columns in each row of `rows`."""
     width = rows.shape[-1]
-    block = min(_MAX_BLOCK, max(32, triton.next_power_of_2(width)))
+    block = min(block, max(32, triton.next_power_of_2(width)))
     packed = (each.contiguous() if isinstance(each, Tensor) else each for each in arguments)
     with torch.cuda.device_of(rows):
         kernel[rows.numel() // width, triton.cdiv(width, block)](*packed, block, num_warps=1)

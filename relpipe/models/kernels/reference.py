@@ -68,6 +68,20 @@ def softmax_means(
     return peak + total.log(), means
 
 
+def own_query_scores(
+    attention: Tensor,  # [rows, classes]
+    logits: Tensor,  # [rows, classes]
+    offsets: Tensor,  # [bags + 1] into rows
+) -> Tensor:  # [bags, classes]
+    """Selective attention: each class's log-probability, with that class's query attending."""
+    return own_classes(softmax_means(attention, logits[:, None], offsets)[1])
+
+
+def own_classes(means: Tensor) -> Tensor:
+    """Return the log-probability of class q in row q of [bags, queries or 1, classes] logits."""
+    return means.log_softmax(2).expand(-1, means.shape[2], -1).diagonal(dim1=1, dim2=2)
+
+
 def group_max(rows: Tensor, offsets: Tensor) -> Tensor:
     group = _group_of_each_row(offsets, len(rows)).view(-1, *[1] * (rows.ndim - 1))
     lowest = rows.new_full((len(offsets) - 1, *rows.shape[1:]), -torch.inf)
