@@ -1,10 +1,10 @@
 # One image for drivers, Spark executors and Ray workers. From the top of the repository:
 #   docker build -f infra/Dockerfile -t relpipe .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends openjdk-17-jre-headless procps wget \
+    && apt-get install -y --no-install-recommends openjdk-25-jre-headless procps wget \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/relpipe
@@ -15,7 +15,7 @@ RUN pip install --no-cache-dir --constraint constraints.txt '.[train,s3]' 'ray[d
     && rm -r relpipe schemas
 
 # With Delta and the S3 connector among Spark's own JARs, no job has to fetch them or send them to executors.
-ENV SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark
+ENV SPARK_HOME=/usr/local/lib/python3.14/site-packages/pyspark
 RUN python -c "from relpipe.engines import jars; [jars.fetch(each, jars.Progress()) for each in (jars.DELTA, jars.S3A)]" \
     && mv /root/.cache/relpipe/jars/*.jar "$SPARK_HOME/jars/"
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ from relpipe.stages.score import score
 from relpipe.stages.train import train
 from relpipe.stages.why import why
 
-Rows: TypeAlias = Frame | pd.DataFrame
+type Rows = Frame | pd.DataFrame
 
 
 class Pipeline:

@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 SECONDS = 10
 
@@ -23,7 +21,7 @@ def rate(amounts: Iterator[Any], seconds: float = SECONDS, warm_up: int = 10) ->
     return done / (time.perf_counter() - began)
 
 
-def timed(function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def timed[Result](function: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     began = time.perf_counter()
     return function(*arguments), time.perf_counter() - began
 
@@ -33,7 +31,7 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
-def in_own_process(function: Callable[..., Result], *arguments: Any) -> Result:
+def in_own_process[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -3,7 +3,7 @@ apiVersion: ray.io/v1
 kind: RayCluster
 metadata: {name: relpipe}
 spec:
-  rayVersion: 2.55.1
+  rayVersion: 2.61.0
   enableInTreeAutoscaling: true
   autoscalerOptions:
     envFrom: [{secretRef: {name: relpipe}}]

@@ -22,7 +22,7 @@ class Checker:
         self.kept = None if config.checker.url else kept
 
     @classmethod
-    def of(cls, config: Config, kept: KeptChecker | None, store: Store) -> "Checker | None":
+    def of(cls, config: Config, kept: KeptChecker | None, store: Store) -> Checker | None:
         """A server is asked only while the config names it, whatever a model was trained with."""
         is_on = config.checker.url or (kept and config.checker.model != "none")
         return cls(config, kept, store) if is_on and config.kind == "bags" else None

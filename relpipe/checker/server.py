@@ -57,14 +57,14 @@ class Server:
             self._options, reply = {}, self._send("POST", "chat/completions", body)
         try:
             return _probability(self._content(reply)["choices"][0])
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             raise self._error("gave an answer that is no chat completion") from None
 
     def _only_model(self) -> str:
         try:
             (model,) = self._content(self._send("GET", "models"))["data"]
             return model["id"]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise self._error(
                 "does not serve exactly one model; name one in checker.model"
             ) from None

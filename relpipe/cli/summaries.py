@@ -65,7 +65,7 @@ def trained(model_id: str, counts: dict[str, Any], options: Namespace) -> None:
         _suggest(options, ["evaluate"], ["score"])
 
 
-def scored(lake: "Lake", counts: dict[str, Any], asked: float, options: Namespace) -> None:
+def scored(lake: Lake, counts: dict[str, Any], asked: float, options: Namespace) -> None:
     from relpipe.facts import precisions
     from relpipe.lake.query import query, records
 

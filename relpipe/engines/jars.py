@@ -29,23 +29,26 @@ DELTA = Library(
     "Delta Lake",
     "io/delta/sql/DeltaSparkSessionExtension.class",
     {
-        "io/delta/delta-spark_4.0_2.13/4.4.1": (
-            "d0766b4b0ace348dca7a5851418767e1eea170c7303c4771cda2934f49627ce8"
+        "io/delta/delta-spark_4.3_2.13/4.5.0": (
+            "2b764b00df8992ed9443aa7bd2a22c8de3ac09678ffa5b64875fa5f7fbbe8f14"
         ),
-        "io/delta/delta-storage/4.4.1": (
-            "f585818d646cb3625b305270ec24f3e6f0b6ea63ed9bac1ae8f340f8faaeae8f"
+        "io/delta/delta-storage/4.5.0": (
+            "995fb0ddb2b4bcbde287abe5094d75fb460df5b3e343e2a7bb2accd6b838a25e"
         ),
     },
 )
 S3A = Library(
-    "Hadoop's S3 connector (550 MB)",
+    "Hadoop's S3 connector (690 MB)",
     "org/apache/hadoop/fs/s3a/S3AFileSystem.class",
     {
-        "org/apache/hadoop/hadoop-aws/3.4.1": (
-            "01334a07e179cae2b7e251f24857f11e3759108c9d6a79dcbe362a4295227da2"
+        "org/apache/hadoop/hadoop-aws/3.5.0": (
+            "66bd9eefb938b1a1657487324b63c13df2d8b17164a1dd24e0ef37b905bc5baa"
         ),
-        "software/amazon/awssdk/bundle/2.24.6": (
-            "890bf9f2a80488f7a8aa8277d64d13a9ea3a3cdff8607ef3b63a878d8b467b41"
+        "software/amazon/awssdk/bundle/2.35.4": (
+            "db4b55f24ad1b4e70f17eb1717a4de76a8dadc5a27d764be7c44ff67b2c1c677"
+        ),
+        "software/amazon/s3/analyticsaccelerator/analyticsaccelerator-s3/1.3.1": (
+            "4959a9747cbb479c73c3ffbcd479bee5b014f8b2880994585a8693fb9d24675e"
         ),
     },
 )

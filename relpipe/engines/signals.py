@@ -9,9 +9,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _signalled = threading.Event()
@@ -43,7 +40,7 @@ def handlers_restored() -> Iterator[None]:
                 signal.signal(number, handler)
 
 
-def off_main_thread(work: Callable[[], Result]) -> Result:
+def off_main_thread[Result](work: Callable[[], Result]) -> Result:
     """Run `work` in a thread, where it cannot install signal handlers. An interrupt abandons it."""
     outcome: Future[Result] = Future()
 

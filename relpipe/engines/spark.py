@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +22,9 @@ from relpipe.engines.shipping import ship_package
 from relpipe.engines.signals import handlers_restored
 from relpipe.errors import UserError
 from relpipe.progress import SILENT, Progress, polling
+
+# Spark says so at every UDF. relpipe's pass only plain columns, and are tested with pandas 3.
+warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
 # For the annotations of folders that may not import Spark.
 Session = SparkSession
@@ -145,7 +149,7 @@ def _start(settings: Spark, libraries: Sequence[jars.Library], progress: Progres
 def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
     java = Path(os.environ["JAVA_HOME"], "bin", "java") if os.environ.get("JAVA_HOME") else "java"
     if not shutil.which(java):
-        raise UserError(f"Spark needs Java 17 or 21, and {java} was not found; install a JDK")
+        raise UserError(f"Spark needs Java 25, and {java} was not found; install a JDK")
     if master.startswith("local"):
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     launch = {
@@ -163,9 +167,7 @@ def _launch_jvm(master: str, chosen: dict[str, str]) -> None:
         except PySparkRuntimeError:
             output.seek(0)
             cause = " ".join(output.read(600).decode(errors="replace").split())
-            raise UserError(
-                f"Spark did not start; it needs Java 17 or 21. Java said: {cause}"
-            ) from None
+            raise UserError(f"Spark did not start; it needs Java 25. Java said: {cause}") from None
 
 
 @contextmanager

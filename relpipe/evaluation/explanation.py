@@ -54,7 +54,7 @@ def explain_bags(model: Model, held_out: HeldOut, ranking: Ranking) -> Explanati
     # Prefer bags of three or more sentences, whose weights are more informative.
     shown = right[np.argsort(held_out.truth.n_sentences[ranking.pair[right]] < 3, kind="stable")]
     shown = shown[np.sort(np.unique(column[shown], return_index=True)[1])]
-    best = [weighed(place)[0] for place in right]
+    best = [weighed(place)[0] for place in right.tolist()]
     texts, spans = [each.texts[0] for each in best], np.array([each.spans[0] for each in best])
     return Explanation(
         [case(place) for place in shown[: CASES // 2]],

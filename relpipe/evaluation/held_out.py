@@ -25,7 +25,7 @@ class Truth(NamedTuple):
     n_sentences: np.ndarray  # [bags]
 
     @classmethod
-    def read(cls, examples: Examples, split: str, relations: Sequence[str]) -> "Truth":
+    def read(cls, examples: Examples, split: str, relations: Sequence[str]) -> Truth:
         batches = list(examples.batches(split, [*_PAIR, "labels", "n_sentences"], 65536))
         if not batches:
             raise UserError(f"the {split} split has no bags; choose another with --split")

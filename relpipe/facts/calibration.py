@@ -50,10 +50,10 @@ class Signs(NamedTuple):
     pair_in_kb: np.ndarray  # whether the KB has some other fact of the two entities
 
     @classmethod
-    def none(cls) -> "Signs":
+    def none(cls) -> Signs:
         return cls(*(np.zeros(0, kind) for kind in (int, float, float, float, bool, bool)))
 
-    def take(self, which: np.ndarray) -> "Signs":
+    def take(self, which: np.ndarray) -> Signs:
         return Signs(*(values[which] for values in self))
 
     def features(self) -> dict[str, np.ndarray]:

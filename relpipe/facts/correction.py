@@ -27,7 +27,7 @@ class Correction(NamedTuple):
     ceiling: float  # the probability of the very surest fact
 
     @classmethod
-    def none(cls, n_relations: int, kind: Kind) -> "Correction":
+    def none(cls, n_relations: int, kind: Kind) -> Correction:
         return cls(np.zeros(n_relations), float(special.expit(_CEILINGS[kind])))
 
     def probability(self, relation: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
@@ -61,4 +61,4 @@ def corrections(reviewed: Reviewed, curves: Sequence[Curves], kind: Kind) -> lis
 
     found = fit(terms, len(odds), log_likelihood)
     shifts, ceilings = found["shift"] + found["own"], special.expit(found["ceiling"][:, 0])
-    return list(map(Correction, shifts.round(4), ceilings.round(6).tolist()))
+    return list(map(Correction, shifts.round(4), ceilings.round(6).tolist(), strict=True))

@@ -24,7 +24,7 @@ class Finding(NamedTuple):
     sentence: str
     spans: list[int]
 
-    def canonical(self, traits: Traits) -> "Finding":
+    def canonical(self, traits: Traits) -> Finding:
         fact = traits.canonical(self.fact)
         return (
             self

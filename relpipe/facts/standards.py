@@ -6,7 +6,7 @@ It works on Arrow tables with the columns of `facts`. Spark maps it, and `extrac
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from relpipe.facts.correction import Correction
 from relpipe.facts.precisions import threshold_for
 from relpipe.models.model import Card
 
-Facts: TypeAlias = pa.Table
+type Facts = pa.Table
 """With `pair_in_kb`, `role_fit` and the `HEAVIEST` columns too, for `Standards.rated`."""
 
 HEAVIEST = {name: f"heaviest_{name}" for name in ("support", "relation", "checked")}
@@ -39,7 +39,7 @@ class Standards:
     min_support: float
 
     @classmethod
-    def usual(cls, card: Card, relations: Sequence[str], settings: Score) -> "Standards":
+    def usual(cls, card: Card, relations: Sequence[str], settings: Score) -> Standards:
         """For a model that has not been measured on the lake."""
         if card.settings.kind == "sentences":
             curves = at_its_word(len(relations))
@@ -55,7 +55,7 @@ class Standards:
         )
 
     @classmethod
-    def stored(cls, metrics: Sequence[Mapping[str, Any]], min_support: float) -> "Standards | None":
+    def stored(cls, metrics: Sequence[Mapping[str, Any]], min_support: float) -> Standards | None:
         """From the rows of `relation_metrics`, if they have a calibration."""
         if not (metrics and metrics[0]["calibration"]):
             return None

@@ -13,7 +13,7 @@ class Traits(NamedTuple):
     single_valued: list[str]
 
     @classmethod
-    def of(cls, metrics: Sequence[Mapping[str, Any]]) -> "Traits":
+    def of(cls, metrics: Sequence[Mapping[str, Any]]) -> Traits:
         """Read the traits from the rows of `relation_metrics`."""
         single = [
             name

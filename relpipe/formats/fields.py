@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from relpipe.formats.headings import list_separator
 from relpipe.formats.records import Reject
-
-Record = TypeVar("Record")
 
 
 class Fields(NamedTuple):
@@ -52,7 +50,7 @@ class Fields(NamedTuple):
             raise ValueError(f'"{key}" must be a list of strings') from None
 
 
-def parsed(
+def parsed[Record](
     rows: Iterable[Any], parse: Callable[[Any], Iterable[Record]]
 ) -> Iterator[Record | Reject]:
     """The records that `parse` finds in each row. A row that it cannot parse is rejected whole."""

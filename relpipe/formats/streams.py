@@ -3,10 +3,10 @@
 import io
 import lzma
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -18,11 +18,6 @@ from fsspec.utils import compressions, infer_compression
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
-
-if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError
 
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_EXPANSION = 500

@@ -28,7 +28,7 @@ class Answers:
     probabilities: np.ndarray  # [sentences, classes]
 
     @classmethod
-    def of(cls, model: Model, examples: Examples, split: str) -> "Answers":
+    def of(cls, model: Model, examples: Examples, split: str) -> Answers:
         rows: list[tuple[Any, ...]] = []
         for batch in examples.batches(split):
             text = marked_text(batch)
@@ -61,7 +61,7 @@ class Answers:
         return {}
 
     def answer_lines(self) -> Iterator[str]:
-        return map("{}\t{}".format, self.ids, self.given)
+        return map("{}\t{}".format, self.ids, self.given, strict=True)
 
     def headline(self) -> dict[str, Any]:
         card = self.model.card

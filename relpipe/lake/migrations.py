@@ -34,7 +34,7 @@ def require_readable(delta: DeltaTable, path: str) -> None:
         raise UserError(f"{path} was given deletion vectors or column mapping; drop the feature")
 
 
-def upgrade_tables(lake: "Lake") -> None:
+def upgrade_tables(lake: Lake) -> None:
     """Add the missing tables and columns. `runs` is last, so if it is current, every table is."""
     for table in sorted(TABLES, key=lambda table: table == "runs"):
         definition = table_schema(table)
@@ -60,7 +60,7 @@ def upgrade_tables(lake: "Lake") -> None:
     lake.store.remove("state.json")  # format 2's journal
 
 
-def earlier_state(lake: "Lake") -> State:
+def earlier_state(lake: Lake) -> State:
     """Formats 1 and 2 kept their state in the log of `examples` and in `runs`."""
     from relpipe.lake import history  # It imports this module.
 

@@ -39,7 +39,7 @@ class Lake:
         self.store = Store(self.root)
 
     @classmethod
-    def open(cls, location: str) -> "Lake":
+    def open(cls, location: str) -> Lake:
         """Open it without upgrading it, which needs no right to write."""
         lake = cls(location)
         if not lake.has("runs"):
@@ -47,7 +47,7 @@ class Lake:
         return lake
 
     @classmethod
-    def upgraded(cls, location: str, create: bool = False) -> "Lake":
+    def upgraded(cls, location: str, create: bool = False) -> Lake:
         """Open it with every table and column of this release."""
         lake = cls(location) if create else cls.open(location)
         if (
@@ -134,7 +134,7 @@ class Lake:
         paths, sizes, rows = (added[c].to_pylist() for c in ("path", "size_bytes", "num_records"))
         by = delta.metadata().partition_columns
         values = added[f"partition.{by[0]}"].to_pylist() if by else [None] * len(paths)
-        files = map(DataFile, map(unquote, paths), sizes, rows, values)
+        files = map(DataFile, map(unquote, paths), sizes, rows, values, strict=True)
         return sorted(file for file in files if partition in (None, file.partition))
 
     def partitions(self, table: str) -> list[str]:
@@ -147,7 +147,7 @@ class Lake:
         stream = self.store.open(name)
         stream.seek(-8, os.SEEK_END)
         stream.seek(-8 - int.from_bytes(stream.read(4), "little"), os.SEEK_END)
-        # delta-rs notes string views in the footer, which pyarrow 14 refuses. So hide that note.
+        # delta-rs notes string views in the footer, and few Arrow kernels take them. So hide that.
         footer = stream.read().replace(b"ARROW:schema", b"ARROW:hidden")
         if self.store.is_local:
             stream.close()

@@ -106,7 +106,7 @@ def _is_stray(lake: Lake, table: str, name: str) -> bool:
         return False
     try:
         columns = lake.parquet(table, DataFile(name, 0, 0, None)).schema_arrow.names
-    except (OSError, ValueError):  # It was cut off before its footer.
+    except OSError, ValueError:  # It was cut off before its footer.
         return True
     definition = table_schema(table)
     return {*columns, *definition.partition_by} == {*definition.columns}

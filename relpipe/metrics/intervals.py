@@ -13,7 +13,7 @@ def resampled(ranking: Ranking, facts_per_pair: np.ndarray) -> Iterator[Ranking]
     """Yield bootstrap resamples. The seed is fixed, so two models can be compared draw by draw."""
     random, n_pairs = np.random.default_rng(0), len(facts_per_pair)
     # Rows after the last true fact affect no metric.
-    ranking = ranking.top(np.flatnonzero(ranking.correct).max(initial=-1) + 1)
+    ranking = ranking.top(int(np.flatnonzero(ranking.correct).max(initial=-1)) + 1)
     for _ in range(RESAMPLES):
         copies = np.bincount(random.integers(n_pairs, size=n_pairs), minlength=n_pairs)
         correct = np.repeat(ranking.correct, copies[ranking.pair])

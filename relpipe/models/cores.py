@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import torch
 
-from relpipe.threads import Item, Result, mapped
+from relpipe.threads import mapped
 
 _MAX_THREADS = 8  # More would only wait for the GIL.
 
 
-def across_cores(function: Callable[[Item], Result], batches: Iterable[Item]) -> Iterator[Result]:
+def across_cores[Item, Result](
+    function: Callable[[Item], Result], batches: Iterable[Item]
+) -> Iterator[Result]:
     cores = torch.get_num_threads()
     threads = min(cores, _MAX_THREADS)
     torch.set_num_threads(cores // threads)

@@ -3,11 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TypeVar
 
 import torch
-
-Result = TypeVar("Result")
 
 
 @cache
@@ -29,7 +26,7 @@ def say_fallback(choice: str, error: Exception) -> None:
     logging.getLogger("relpipe").warning("%s: %s", choice, cause)
 
 
-def halved_to_fit(work: Callable[[range], Result], rows: range) -> Iterator[Result]:
+def halved_to_fit[Result](work: Callable[[range], Result], rows: range) -> Iterator[Result]:
     """Yield `work` on `rows`, or on its halves in turn if it runs out of the GPU's memory."""
     try:
         yield work(rows)

@@ -87,7 +87,12 @@ class Reading:
         def read(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
                 asked = list(
-                    map(Question, batch["premise"].to_pylist(), batch["claim"].to_pylist())
+                    map(
+                        Question,
+                        batch["premise"].to_pylist(),
+                        batch["claim"].to_pylist(),
+                        strict=True,
+                    )
                 )
                 local = tuple((name, file.local_path()) for name, file in shipped.items())
                 try:
@@ -115,7 +120,7 @@ def _with_questions(rows: DataFrame, checker: str, phrases: Mapping[str, str]) -
     def ask(cited: pd.DataFrame) -> pd.DataFrame:
         asked = [
             question(sentence, spans, (head, tail), phrases[relation])
-            for relation, sentence, head, tail, *spans in cited.itertuples(index=False)
+            for relation, sentence, head, tail, *spans in cited.to_numpy(object, na_value=None)
         ]
         return pd.DataFrame(
             [(q.key(checker), *q) for q in asked], columns=["key", "premise", "claim"]

@@ -24,7 +24,7 @@ class ExecutorModel:
         self._weights = Shipped(spark, folder / self.card.weights_file)
 
     @classmethod
-    def of(cls, spark: SparkSession, lake: Lake, model_id: str) -> "ExecutorModel":
+    def of(cls, spark: SparkSession, lake: Lake, model_id: str) -> ExecutorModel:
         return cls(spark, registry.model_folder(lake, model_id))
 
     def on_task_device(self) -> Model:

@@ -23,7 +23,7 @@ class Tally(NamedTuple):
     weights: np.ndarray  # [sets, relations, kept] the best sentences' own scores, or -1
     sentence_ids: np.ndarray  # [sets, relations, kept]
 
-    def rows(self, rows: slice) -> "Tally":
+    def rows(self, rows: slice) -> Tally:
         return Tally(*(array[rows] for array in self))
 
 

@@ -16,7 +16,7 @@ def link_abbreviations(words: Words, characters: np.ndarray, links: Links) -> No
     """A short form means its long form's entity, or nothing if the KB lacks the long form."""
     n_defined = 0
     for bracket in np.flatnonzero(words.role == OPENING):
-        first = stop = bracket + 1
+        first = stop = int(bracket) + 1
         while stop < min(first + _MAX_TOKENS, len(words.kind)) and (
             words.kind[stop] >= DIGIT or words.role[stop] == HYPHEN
         ):

@@ -25,8 +25,6 @@ def merge_entities(records: pa.Table) -> pa.Table:
     def ranked(*parts: pa.Table, column: str = "value") -> pa.ListArray:
         """Return each entity's distinct values, commonest first, with ties in input order."""
         rows = pa.concat_tables(parts)
-        if not len(rows):  # Grouping no rows makes pyarrow 14 ask for gigabytes.
-            return pa.array([[]] * len(ids), pa.list_(pa.string()))
         rows = rows.append_column("place", pa.array(np.arange(len(rows))))
         counted = rows.group_by(["entity", "value"]).aggregate(
             [("weight", "sum"), ("place", "min")]

@@ -213,7 +213,7 @@ def _link_it(words: Words, links: Links, subject: int) -> None:
         is_singular = words.end[first] - words.start[first] < len("they")
         if is_topic and words.role[first] == IT and is_singular and not links.stop[first]:
             put(links, first, first + 1, subject)
-        second = min(first + (words.role[first] in (THE, QUOTE)), len(words.role) - 1)
+        second = min(int(first) + (words.role[first] in (THE, QUOTE)), len(words.role) - 1)
         is_topic = subject in (links.entity[first], links.entity[second])
 
 

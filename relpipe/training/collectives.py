@@ -1,11 +1,7 @@
 """Collective operations between data-parallel workers. With one worker, nothing is exchanged."""
 
-from typing import TypeVar
-
 import torch.distributed as dist
 from torch import Tensor
-
-Value = TypeVar("Value")
 
 
 def rank() -> int:
@@ -16,7 +12,7 @@ def world_size() -> int:
     return dist.get_world_size() if dist.is_initialized() else 1
 
 
-def gather(value: Value) -> list[Value]:
+def gather[Value](value: Value) -> list[Value]:
     """Return every worker's value, in rank order."""
     values = [value] * world_size()
     if world_size() > 1:

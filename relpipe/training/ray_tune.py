@@ -18,7 +18,7 @@ from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
 from relpipe.lake.store import Store
 from relpipe.metrics import headline
-from relpipe.models.model import best_device
+from relpipe.models.devices import best_device
 from relpipe.models.presets import settings_of
 from relpipe.progress import Progress
 from relpipe.training.examples import Examples

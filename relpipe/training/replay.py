@@ -2,15 +2,12 @@
 
 import gc
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
 
-Result = TypeVar("Result")
 
-
-class Replayed(Generic[Result]):
+class Replayed[Result]:
     """Wraps `function`, which must launch the same kernels whenever its tensors' shapes are equal.
 
     The first call with new shapes runs normally, to compile kernels and create state. The second is
@@ -35,7 +32,7 @@ class Replayed(Generic[Result]):
         return result
 
 
-def record(function: Callable[[], Result]) -> tuple[Callable[[], None], Result]:
+def record[Result](function: Callable[[], Result]) -> tuple[Callable[[], None], Result]:
     """Capture `function` without running it. Return the replay function and its output tensors."""
     # A finished step's graphs sit in a reference cycle. Freeing one during a capture breaks it.
     gc.collect()

@@ -48,10 +48,10 @@ def in_groups(parts: Iterable[Bags], size: int) -> Iterator[Bags]:
 
 
 def decode(columns: Mapping[str, np.ndarray]) -> Bags:
-    tokens, sentences = (
+    tokens, fields = (
         np.frombuffer(bytearray().join(columns[c]), np.int32) for c in ("tokens", "sentences")
     )
-    sentences = sentences.reshape(-1, _SENTENCE_FIELDS)
+    sentences = fields.reshape(-1, _SENTENCE_FIELDS)
     labels = np.frombuffer(bytearray().join(columns["labels"]), np.uint8) / np.float32(255)
     return Bags(
         Instances(

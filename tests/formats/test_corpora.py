@@ -8,7 +8,7 @@ import zipfile
 import pandas as pd
 import pyarrow as pa
 import pytest
-from backports import zstd
+from compression import zstd
 from deltalake import write_deltalake
 from support import read
 

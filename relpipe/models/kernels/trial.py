@@ -31,7 +31,7 @@ def require_agreement(kernels: ModuleType, device: torch.device) -> None:
             own.span_sums(vectors, inputs.tokens, inputs.spans.view(-1, 2)),
             own.own_query_scores(vectors, logits, inputs.offsets),
         ]
-        return [*values, *torch.autograd.grad(sum(each.sin().sum() for each in values), given)]
+        return [*values, *torch.autograd.grad([each.sin().sum() for each in values], given)]
 
     with torch.autocast(device.type, enabled=False):
         expected, found = results(reference), results(kernels)
