@@ -1,10 +1,12 @@
 # One image for drivers, Spark executors and Ray workers. From the top of the repository:
 #   docker build -f infra/Dockerfile -t relpipe .
+# For Kubernetes, push it to your own registry, and put that name in infra/kubernetes.
 FROM python:3.14-slim-trixie
 
+# Triton builds its launcher with gcc.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends openjdk-25-jre-headless procps wget \
+    && apt-get install -y --no-install-recommends gcc libc6-dev openjdk-25-jre-headless procps wget \
     && rm -rf /var/lib/apt/lists/*
 
 WORKDIR /opt/relpipe
@@ -26,5 +28,7 @@ RUN useradd --create-home --uid 1000 relpipe
 USER 1000
 WORKDIR /home/relpipe
 ENV RAY_USAGE_STATS_ENABLED=0 RAY_AUTH_MODE=token
+# GKE mounts the GPU's driver here.
+ENV PATH=$PATH:/usr/local/nvidia/bin LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 ENTRYPOINT ["entrypoint.sh"]
 CMD ["relpipe", "--help"]

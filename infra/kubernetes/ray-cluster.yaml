@@ -29,4 +29,7 @@ spec:
             - name: ray
               image: relpipe:latest
               envFrom: [{secretRef: {name: relpipe}}]
+              env: # KubeRay gives its init container `env`, but not `envFrom`.
+                - name: RAY_AUTH_TOKEN
+                  valueFrom: {secretKeyRef: {name: relpipe, key: RAY_AUTH_TOKEN}}
               resources: {limits: {cpu: "8", memory: 32Gi, nvidia.com/gpu: "1"}}

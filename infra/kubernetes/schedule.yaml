@@ -10,6 +10,7 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 82800 # A job that hangs would block every later one.
       backoffLimit: 2
       podFailurePolicy: # Exit code 2 means a bad config or input, so do not retry.
         rules: [{action: FailJob, onExitCodes: {operator: In, values: [2]}}]
@@ -52,6 +53,7 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
+      activeDeadlineSeconds: 82800 # A job that hangs would block every later one.
       backoffLimit: 2
       template:
         spec:
