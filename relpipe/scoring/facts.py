@@ -70,12 +70,11 @@ def flagged(rows: DataFrame, others: DataFrame, key: list[str], flag: str) -> Da
 def with_first_runs(
     facts: DataFrame, old: DataFrame, changes: DataFrame, run_id: str, earlier_run: str
 ) -> DataFrame:
-    """A fact that was withdrawn and comes back keeps the run that first saw it."""
+    """A fact that comes back, after a run or another program removed it, keeps its first run."""
     stored = old.select(*FACT, F.coalesce("first_run_id", F.lit(earlier_run)).alias("first_run_id"))
-    withdrawn = (
-        changes.filter("change = 'withdrawn'").select(*FACT, "first_run_id").fillna(earlier_run)
-    )
-    firsts = stored.union(withdrawn).groupBy(FACT).agg(F.min("first_run_id").alias("first_run_id"))
+    logged = changes.filter("change = 'withdrawn' OR change = 'added' AND first_run_id IS NOT NULL")
+    seen = stored.union(logged.select(*FACT, "first_run_id").fillna(earlier_run))
+    firsts = seen.groupBy(FACT).agg(F.min("first_run_id").alias("first_run_id"))
     return facts.join(firsts, FACT, "left").fillna(run_id, ["first_run_id"])
 
 
