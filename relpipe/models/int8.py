@@ -1,4 +1,4 @@
-"""A linear layer that multiplies 8-bit integers, which a recent CPU does at twice bf16's rate."""
+"""A linear layer that multiplies 8-bit integers, which a CPU does at twice its rate for floats."""
 
 import numpy as np
 import torch
@@ -13,12 +13,14 @@ _USUAL_ROWS = 512
 BLOCKS = 16
 """The number of inputs must be a multiple of this."""
 _HADAMARD = torch.tensor(hadamard(BLOCKS), dtype=torch.float32)
+_HAS = torch.cpu.get_capabilities().get
+# Without VNNI, products are added in pairs in 16 bits, which weights of 8 bits would overflow.
+_LARGEST_WEIGHT = 127 if _HAS("avx512_vnni") or _HAS("avx_vnni") else 63
 
 
 def multiplies_int8(device: torch.device) -> bool:
-    """Without VNNI the sums of products overflow. The reference kernels keep full precision."""
-    has, is_cpu = torch.cpu.get_capabilities().get, kernels_for(device).__name__.endswith("cpu")
-    return is_cpu and bool(has("avx512_vnni") or has("avx_vnni"))
+    """The reference kernels keep full precision."""
+    return kernels_for(device).__name__.endswith("cpu") and bool(_HAS("avx2"))
 
 
 class Int8Linear:
@@ -36,7 +38,7 @@ class Int8Linear:
         shrink = (weight.abs().amax(0).clamp(min=1e-6) / size).sqrt()
         bias, weight = bias + weight @ centre, weight / shrink
         weight = (_HADAMARD / BLOCKS @ weight.unflatten(1, (BLOCKS, -1))).flatten(1)
-        self._scales = weight.abs().amax(1).clamp(min=1e-12) / 127
+        self._scales = weight.abs().amax(1).clamp(min=1e-12) / _LARGEST_WEIGHT
         whole = (weight / self._scales[:, None]).round()
         self._packed = torch.ops.onednn.qlinear_prepack(
             whole.to(torch.int8), [_USUAL_ROWS, weight.shape[1]]

@@ -39,7 +39,7 @@ def preview_splits(splits: Mapping[str, pa.Table], kind: str = "bags") -> dict[s
         for split, r in rows.items()
     }
     for split in list(rows)[1:]:
-        both = head_first["train"].join(head_first[split], how="inner", rsuffix="_here")
+        both = head_first["train"].join(head_first[split], how="inner", suffixes=("", "_here"))
         enough = (both["size"] >= _MIN_ROWS) & (both["size_here"] >= _MIN_ROWS)
         for relation, row in both[
             enough & ((both["mean"] - both["mean_here"]).abs() > _LOPSIDED)

@@ -8,7 +8,7 @@ from relpipe.models.deberta import Deberta, is_deberta_v3
 from relpipe.models.int8 import Int8Linear, multiplies_int8
 
 needs_int8 = pytest.mark.skipif(
-    not multiplies_int8(torch.device("cpu")), reason="needs a CPU with VNNI"
+    not multiplies_int8(torch.device("cpu")), reason="needs a CPU with AVX2"
 )
 
 
