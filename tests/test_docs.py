@@ -25,7 +25,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What builds and runs this very suite, and the jobs that test_clusters.py submits.
 RUN_ELSEWHERE = ("make ", "pip install ", "spark-submit --master ", "ray job submit ")
-TRAINS_AGAIN = ("guide", "models", "sentences", "python", "operations")
+SLOW_PAGES = ("guide", "models", "sentences", "python", "operations", "tables", "facts")
 NEWS = {"id": "1", "text": "The capital of Ghana is Cusco."}
 
 
@@ -109,7 +109,7 @@ def spark_sql(arguments, folder):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.stem in TRAINS_AGAIN))
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.stem in SLOW_PAGES))
         for page in PAGES
         if blocks(page, "sh", "sql", "python")
     ],

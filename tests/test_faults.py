@@ -33,6 +33,7 @@ def test_training_outlives_its_worker(scenario):
     assert scenario.kill("train", "worker", random.Random(0), seconds=8) == 0
 
 
+@pytest.mark.slow
 def test_training_goes_on_after_its_driver_is_killed(scenario):
     scenario.reset("train")
     job = scenario.start("train")

@@ -14,9 +14,8 @@ from relpipe.models.tensors import Inputs
 __all__ = ["own_query_scores", "pool", "pooled_convolution", "softmax_means", "span_sums"]
 
 _MAX_BLOCK = 256  # elements per warp
-_POOL_BLOCK = 64
-_POOL_STRIDE = 4
-_BACK_BLOCK = 256
+# Narrow blocks, so that their columns of the position parts fit in the L1 cache.
+_POOL_BLOCK, _POOL_STRIDE = 64, 4
 _MEANS_AT_ONCE = 1024  # per warp
 
 
@@ -70,7 +69,7 @@ class _Pool(torch.autograd.Function):
         gradient = torch.ops.aten.threshold_backward(gradient, pooled, 0)
         sums = [pooled.new_zeros(shape, dtype=torch.float32) for shape in context.shapes]
         arguments = gradient, winners, *layout, *sums, *_sizes(sums[1], pooled)
-        _launch(triton_kernels.pool_backward, pooled, *arguments, block=_BACK_BLOCK)
+        _launch(triton_kernels.pool_backward, pooled, *arguments)
         return *sums, gradient.sum((0, 2), dtype=torch.float32).flatten(), None, None
 
 
