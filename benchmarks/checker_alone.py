@@ -20,7 +20,7 @@ from relpipe.lake.tables import Lake
 from relpipe.models.model import Card
 
 SPANS = ("head_start", "head_end", "tail_start", "tail_end")
-_PAIRS = 200  # unordered
+_PAIRS = 400  # unordered
 _INSTANCES = """SELECT text, mentions, pairs, title FROM sentences
                 JOIN documents USING (corpus, doc_id) WHERE skipped IS NULL ORDER BY sentence_id"""
 
