@@ -43,6 +43,7 @@ VICTIMS = {"executor": "CoarseGrainedExecutorBackend", "worker": "ray::RayTrainW
 ORPHANS = "SELECT * FROM facts LEFT ANTI JOIN evidence USING (head_id, relation, tail_id)"
 # This master gives the executor a process of its own.
 OWN_EXECUTOR = ["--master", "local-cluster[1,1,1024]"]
+AS_IF_LARGE = ["spark.conf.spark.relpipe.smallBytes=0"]  # so that delta-spark writes
 ENV = os.environ | {"SPARK_HOME": pyspark.__path__[0], "SPARK_SCALA_VERSION": "2.13"}
 
 
@@ -84,11 +85,11 @@ class Scenario:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return psutil.Popen(command, cwd=self.folder, env=ENV, **quiet)
 
-    def kill(self, stage, victim, chance, seconds=40):
+    def kill(self, stage, victim, chance, seconds=40, options=()):
         """At a moment within `seconds`. Gives how the job ended, once a rerun is checked."""
         while True:
             self.reset(stage)
-            job = self.start(stage, *(OWN_EXECUTOR if victim == "executor" else []))
+            job = self.start(stage, *options, *(OWN_EXECUTOR if victim == "executor" else []))
             target = self._wait_for(job, victim, chance.uniform(0, seconds), chance)
             if target:
                 break
@@ -173,7 +174,8 @@ def main(kills=50, seed=0):
             print("score on a full disk: the rerun equals the clean result", flush=True)
             for number in range(kills):
                 stage, victim = FAULTS[number % len(FAULTS)]
-                status = scenario.kill(stage, victim, chance)
+                options = AS_IF_LARGE * (number // len(FAULTS) % 2)
+                status = scenario.kill(stage, victim, chance, 80 if options else 40, options)
                 print(f"{number + 1}. {stage}, {victim} killed, exit {status}: equal", flush=True)
         finally:
             subprocess.run(["umount", "--lazy", folder / "lake"], check=True)
