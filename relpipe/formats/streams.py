@@ -15,6 +15,7 @@ from typing import IO, Any, NamedTuple
 import fsspec
 from fsspec.compression import compr
 from fsspec.utils import compressions, infer_compression
+from isal.igzip_lib import IsalError
 
 from relpipe.errors import UserError
 from relpipe.formats.files import File
@@ -22,7 +23,7 @@ from relpipe.formats.files import File
 MAX_RECORD_CHARACTERS = 20_000_000
 MAX_EXPANSION = 500
 """Text compresses about fourfold, and RDF fortyfold. Far past that, a file is a bomb."""
-_DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ZstdError)
+_DAMAGED = (OSError, EOFError, zlib.error, IsalError, lzma.LZMAError, zipfile.BadZipFile, ZstdError)
 
 
 class Line(NamedTuple):

@@ -13,7 +13,8 @@ _HTML_ENTITY = re.compile(r"&(?:amp;)?(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\
 # A database dump writes a line break as \n. Before a small letter it may be LaTeX or a path.
 _ESCAPED_BREAK = re.compile(r"(?<!\\)(?:\\r)?\\n(?![a-z])")
 _SOFT_HYPHEN = re.compile("\xad(?:[ \t]*\n[ \t]*)?")
-_LIGATURES = {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_LIGATURE_BYTES = b"\xef\xac"  # how each starts in UTF-8
 _BROKEN_WORD = re.compile(r"\b(\w++)-[ \t]*\n[ \t]*(?=(\w+))")
 _HAS_BROKEN_WORD = re.compile(r"-(?<=\w-)[ \t]*\n")
 _SECOND_HALVES = frozenset(
@@ -21,7 +22,7 @@ _SECOND_HALVES = frozenset(
     | {"resistant", "deficient", "binding", "linked", "owned", "born", "led", "free", "like"}
 )
 _SENTENCE_ENDS = (*'.!?:"”。', ".)")
-_HAS_OPEN_LINE = re.compile(r'\n(?<=[^\n]{29}[^\n.!?:"”。]\n)[ \t]*[^\s]')
+_HAS_OPEN_LINE = re.compile(r'\n(?<![.!?:"”。]\n)(?<![.!?:"”。] \n)(?<=[^\n]{30}\n)[ \t]*\S')
 _FIRST_WORD = re.compile(r"(The|A|An|It|He|She|They|We|This|These|There|Some|In|If)\s")
 _LIST_ITEM = re.compile(r"[-*•#|]+\s|\d{1,3}[.)]\s")
 _WRAP_WIDTHS = range(50, 200)
@@ -39,8 +40,8 @@ def clean(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
-        for ligature, letters in _LIGATURES.items():
-            text = text.replace(ligature, letters)
+        if _LIGATURE_BYTES in text.encode(errors="ignore"):  # far quicker than the pattern
+            text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         if "\xad" in text:
             text = _SOFT_HYPHEN.sub("", text)
     if _HAS_BROKEN_WORD.search(text):

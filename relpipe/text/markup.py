@@ -39,7 +39,7 @@ def page_prose(page: str) -> tuple[str | None, str]:
 
 def without_tags(text: str) -> str:
     """Also takes out escaped tags, as WikiExtractor writes its links."""
-    if "&lt;" in text and _HAS_ESCAPED_TAG.search(text):
+    if "&" in text and _HAS_ESCAPED_TAG.search(text):
         text = _ESCAPED_TAG.sub(lambda tag: html.unescape(tag[0]), text)
     if "<" not in text or not _HAS_TAG.search(text):
         return text

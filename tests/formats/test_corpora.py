@@ -242,3 +242,10 @@ def test_a_very_long_text_file_becomes_several_documents_and_loses_no_line(tmp_p
         ("a.txt:2", "Two.\nThree."),
         ("a.txt:4", "Four."),
     ]
+
+
+def test_a_gzip_file_with_a_damaged_block_names_the_file(tmp_path):
+    packed = bytearray(gzip.compress(b'{"text": "Lima is in Peru."}\n' * 50))
+    packed[10] |= 0b110  # a type of block that does not exist
+    with pytest.raises(UserError, match=r"a\.jsonl\.gz: cannot be read"):
+        read(tmp_path, bytes(packed), Document, "a.jsonl.gz")
