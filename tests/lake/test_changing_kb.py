@@ -1,7 +1,7 @@
 """Verdicts, and corpora that the config no longer lists, when the KB changes under them."""
 
 import pytest
-from support import sql
+from support import relpipe, sql
 
 from relpipe.config import load_config
 from relpipe.kb.verdicts import update_verdicts
@@ -9,6 +9,7 @@ from relpipe.lake.spark_tables import writing
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT
 from relpipe.stages.build_bags import build_bags
+from relpipe.stages.review import import_review
 from relpipe.stages.status import status
 
 pytestmark = pytest.mark.spark
@@ -35,6 +36,25 @@ def test_verdicts_outlive_a_flip_of_symmetry_and_those_without_an_entity_are_rep
     stored = sql(tmp_path, f"SELECT {', '.join(FACT)} FROM reviews WHERE NOT verdict")
     assert sorted(map(" ".join, stored)) == ["a fought b", "a fought x", "a met b", "b met a"]
     assert status(config)["orphaned_verdicts"] == {"verdicts": 1, "example_id": "x"}
+
+
+def test_imported_verdicts_hold_or_are_reported_after_the_kb_changes(spark, demo):
+    config, sheet = load_config(demo / "relpipe.yaml"), demo / "review.csv"
+    labelled = """SELECT head_id, tail_id FROM bags WHERE array_has(labels, 'borders')
+                  AND head_id IN ('albania', 'greece') AND tail_id IN ('albania', 'greece')"""
+    assert len(sql(demo, labelled)) == 2
+    verdicts = ["no,albania,borders,greece", "no,aarhus,located_in,denmark"]
+    sheet.write_text("\n".join(["verdict,head_id,relation,tail_id", *verdicts]))
+    import_review(config, [str(sheet)])
+    assert sql(demo, labelled) == []
+
+    for file in (demo / "triples.tsv", demo / "entities.tsv"):
+        file.write_text(file.read_text().replace("aarhus\t", "Q25319\t"))
+    with (demo / "triples.tsv").open("a") as triples:  # One way only, as in an export.
+        triples.writelines(f"a{n}\tborders\tb{n}\n" for n in range(100))
+    build_bags(config)
+    assert sql(demo, labelled) == []
+    assert "aarhus" in relpipe("status", cwd=demo).stdout
 
 
 def test_an_unlisted_corpus_loses_the_ids_that_the_kb_has_lost(spark, tmp_path):

@@ -35,6 +35,15 @@ def test_a_dataframe_that_lacks_most_of_its_corpus_deletes_nothing(spark, demo, 
     assert sql(demo, "SELECT count(*) FROM documents") == [(61,)]
 
 
+def test_new_paths_that_lack_most_of_the_corpus_delete_nothing(spark, demo, monkeypatch):
+    monkeypatch.setattr("relpipe.corpus.updating._FEW_DOCUMENTS", 10)
+    lines = (demo / "corpus.jsonl").read_text().splitlines(keepends=True)
+    (demo / "few.jsonl").write_text("".join(lines[:20]))
+    with pytest.raises(UserError, match="41 of a corpus's 61 documents have gone"):
+        build_bags(load_config(demo / "relpipe.yaml", ["corpus.paths=few.jsonl"]))
+    assert sql(demo, "SELECT count(*) FROM documents") == [(61,)]
+
+
 def test_a_renamed_relation_asks_for_a_new_model(spark, demo):
     config, file = load_config(demo / "relpipe.yaml"), demo / "triples.tsv"
     file.write_text(file.read_text().replace("\tcapital\t", "\tseat\t"))

@@ -74,8 +74,24 @@ def test_a_full_disk_ends_in_one_line(demo):
     assert "Traceback" not in done.stderr
 
 
+def test_a_read_only_lake_ends_in_one_line(demo):
+    subprocess.run(["chmod", "-R", "a-w", demo / "lake"], check=True)
+    obeying_modes = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    command = [*obeying_modes, sys.executable, "-m", "relpipe", "maintain"]
+    done = subprocess.run(command, cwd=demo, capture_output=True, text=True)
+    assert done.stderr.startswith("relpipe: Permission denied")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
 @pytest.mark.spark
-def test_ctrl_c_ends_in_one_line_and_no_secret_is_among_the_arguments_of_spark(folder):
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)],
+    ids=["Ctrl-C", "SIGTERM"],
+)
+def test_a_signal_ends_in_one_line_and_no_secret_is_among_the_arguments_of_spark(
+    folder, send, number
+):
     command = [sys.executable, "-m", "relpipe", "build-bags"]
     with (folder / "relpipe.yaml").open("a") as config:
         config.write("\nspark: {conf: {spark.hadoop.fs.s3a.secret.key: hunter2hunter2}}\n")
@@ -85,7 +101,7 @@ def test_ctrl_c_ends_in_one_line_and_no_secret_is_among_the_arguments_of_spark(f
         assert any("Reading the KB" in line for line in job.stderr)
         arguments = [" ".join(child.cmdline()) for child in psutil.Process(job.pid).children()]
         time.sleep(1)
-        os.killpg(job.pid, signal.SIGINT)
+        send(job.pid, number)
         said = job.stderr.read()
     assert (job.returncode, said) == (130, "relpipe: interrupted\n")
     assert sql(folder, LAST_RUN) == [("build-bags", "interrupted")]

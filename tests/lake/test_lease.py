@@ -11,11 +11,14 @@ from types import SimpleNamespace
 import pytest
 import s3fs
 
+from relpipe.config import load_config
 from relpipe.errors import UserError
 from relpipe.lake import locks
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
 from relpipe.lake.writer import Writer
+from relpipe.progress import Progress
+from relpipe.stages.maintain import maintain
 
 
 class OneObject(BaseHTTPRequestHandler):
@@ -85,8 +88,10 @@ def held():
 def test_a_lease_outlives_lost_connections(server, fault):
     with held() as confirm:
         server.faults += [fault] * 3
-        while server.faults:
+        deadline = time.monotonic() + 30
+        while server.faults and time.monotonic() < deadline:
             time.sleep(0.05)
+        assert not server.faults, "the lease is no longer renewed"
         with pytest.raises(UserError, match="it is taken"), held():
             pass
         confirm()
@@ -101,3 +106,17 @@ def test_a_run_that_lost_its_lease_writes_nothing_more(server, tmp_path):
         with pytest.raises(UserError, match="another run took over"):
             tables.replace_small("relations", [{"relation": "new"}])
     assert (lake.latest("relations").version(), server.body) == (0, b"another holder")
+
+
+def test_maintain_compacts_nothing_once_it_has_lost_its_lease(server, tmp_path, monkeypatch):
+    class TakenOver(Progress):
+        def step(self, title):
+            server.body = b"another holder"
+
+    lake = Lake.upgraded(tmp_path, create=True)
+    for number in range(2):
+        lake.append("purged", {"doc_id": str(number)})
+    monkeypatch.setattr(Lake, "writing", lambda _: held())
+    with pytest.raises(UserError, match="another run took over"):
+        maintain(load_config({"lake": lake.root}), progress=TakenOver())
+    assert len(Lake(lake.root).files("purged")) == 2

@@ -172,3 +172,12 @@ def test_a_replaced_file_keeps_its_mode_and_its_link(tmp_path):
         "new",
         0o640,
     )
+
+
+def test_a_replaced_file_that_has_no_link_keeps_its_mode(tmp_path):
+    file = tmp_path / "private.csv"
+    file.write_text("old")
+    file.chmod(0o640)
+    with text_file(file) as stream:
+        stream.write("new")
+    assert (file.read_text(), file.stat().st_mode & 0o777) == ("new", 0o640)

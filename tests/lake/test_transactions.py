@@ -100,6 +100,7 @@ def test_a_killed_run_that_can_no_longer_be_undone_makes_the_next_redo_all_work(
 
 def test_a_compaction_during_a_run_doubles_no_row_and_causes_no_work(lake):
     with run(lake) as tables:
+        assert not has_work(tables)  # The run has seen the files that are then replaced.
         lake.latest("checks").optimize.compact()
         assert not has_work(tables)
         write(tables, 1, 2, 3, mode="overwrite")
