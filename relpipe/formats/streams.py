@@ -69,7 +69,7 @@ def open_stored(file: File) -> Iterator[IO[bytes]]:
         system, path = fsspec.url_to_fs(file.uri) if "://" in file.uri else (io, file.uri)
         with system.open(path, "rb") as stored:
             yield stored
-    except _DAMAGED as error:
+    except _DAMAGED as error:  # type: ignore[misc]  # isal's stub has an instance.
         raise UserError(f"{file.uri}: cannot be read: {error}") from None
 
 
