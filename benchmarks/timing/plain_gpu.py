@@ -46,4 +46,16 @@ class PlainNetwork(Network):
             rows = self.fine.statistics(encoded)
         restore = order.argsort()
         attention, logits = (each[restore].float() for each in rows)
-        return reference.own_query_scores(attention, logits[:, 0], bag_offsets)
+        return reference.own_classes(_attended(attention, logits, bag_offsets))
+
+
+def _attended(attention: Tensor, logits: Tensor, offsets: Tensor) -> Tensor:
+    """[bags, queries, classes]. Inductor miscompiles the reference kernel's `searchsorted`."""
+    starts = offsets.new_zeros(len(attention) + 1).index_add(0, offsets[1:-1], offsets[1:-1] * 0 + 1)
+    bag, shape = starts.cumsum(0)[:-1], (len(offsets) - 1, attention.shape[1])
+    peak = attention.new_full(shape, -torch.inf).scatter_reduce(
+        0, bag[:, None].expand_as(attention), attention.detach(), "amax"
+    )
+    weights = (attention - peak[bag]).exp()
+    weights = weights / attention.new_zeros(shape).index_add(0, bag, weights)[bag]
+    return attention.new_zeros(*shape, shape[1]).index_add(0, bag, weights[:, :, None] * logits)

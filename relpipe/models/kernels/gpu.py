@@ -14,9 +14,7 @@ from relpipe.models.tensors import Inputs
 __all__ = ["own_query_scores", "pool", "pooled_convolution", "softmax_means", "span_sums"]
 
 _MAX_BLOCK = 256  # elements per warp
-# Narrow blocks, so that their columns of the position parts fit in the L1 cache.
-_POOL_BLOCK, _POOL_STRIDE = 64, 4
-_MEANS_AT_ONCE = 1024  # per warp
+_MEANS_AT_ONCE = 512  # per warp
 
 
 def pooled_convolution(
@@ -39,8 +37,7 @@ def pool(
     kind = parts.words.dtype if parts.scale is None else bias.dtype
     pooled = bias.new_empty(pooled_shape(bias, cuts), dtype=kind)
     arguments = *parts, bias, *inputs[1:], cuts, pooled, winners
-    sizes = *_sizes(parts.positions, pooled), _POOL_STRIDE
-    _launch(triton_kernels.pool, pooled, *arguments, *sizes, block=_POOL_BLOCK)
+    _launch(triton_kernels.pool, pooled, *arguments, *_sizes(parts.positions, pooled))
     return pooled
 
 
