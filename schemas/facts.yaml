@@ -60,3 +60,9 @@ columns:
   outweighed_by:
     type: string
     comment: Another relation of the pair that the first evidence sentence states more clearly, which lowers probability; else null.
+  head_is_new:
+    type: boolean
+    comment: Whether the head is a new entity, which the KB lacks.
+  tail_is_new:
+    type: boolean
+    comment: Whether the tail is a new entity.

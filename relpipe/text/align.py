@@ -1,19 +1,33 @@
 """Turn documents into sentences with linked mentions and ordered entity pairs."""
 
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from relpipe.config import BagSettings
-from relpipe.ragged import offsets_of, ranges
+from relpipe.ragged import offsets_of, ranges, row_of_each_value
 from relpipe.text.cleaning import clean
-from relpipe.text.linker import link
+from relpipe.text.document import Words
+from relpipe.text.linker import Linked, link, words_of
+from relpipe.text.sightings import sighted
+from relpipe.text.tagger import tags_of_spans
 from relpipe.text.mentions import Mentions
 from relpipe.text.name_index import NameIndex
 from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
 from relpipe.text.tokens import Tokens, tokenise
+
+Recognise = Callable[[Sequence[str]], np.ndarray]
+"""Gives [names, 4] for some sentences: the sentence's number, start, end and kind."""
+
+
+class Discovery(NamedTuple):
+    """How to find the names that the KB lacks."""
+
+    blocked: Set[str] = frozenset()  # names that are never entities
+    recognise: Recognise | None = None  # in place of the tagger
 
 
 class _Sentences(NamedTuple):
@@ -31,31 +45,40 @@ class _Sentences(NamedTuple):
         return cls(text, bounds, spans, np.searchsorted(bounds, tokens.offsets))
 
 
-def align(
-    documents: pa.RecordBatch, index: NameIndex, limits: BagSettings, ner_model: str | None = None
-) -> tuple[np.ndarray, pa.Array]:
-    """Return each document's number of sentences, and its list of rows for the `sentences` table.
+class Aligned(NamedTuple):
+    """A value for each document."""
 
-    `documents` has `title`, `text` and `mentions`. A document with null `mentions` is linked here.
-    """
+    n_sentences: np.ndarray
+    sentences: pa.Array  # lists of rows for that table
+    sightings: pa.Array | None  # likewise, with discovery
+
+
+def align(
+    documents: pa.RecordBatch,
+    index: NameIndex,
+    limits: BagSettings,
+    discovery: Discovery | None = None,
+) -> Aligned:
+    """`documents` has `title`, `text` and `mentions`. One with null `mentions` is linked here."""
     is_linked = documents["mentions"].is_valid().to_numpy(zero_copy_only=False)
     texts = documents["text"].fill_null("").to_pylist()
     texts = [text if linked else clean(text) for text, linked in zip(texts, is_linked, strict=True)]
-    tokens = tokenise(texts)
+    text, tokens = "".join(texts), tokenise(texts)
     opens = sentence_openers(texts, tokens)
-
-    def in_unlinked_documents(starts: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(~is_linked[np.searchsorted(tokens.text_starts, starts, "right") - 1])
-
     titles = [clean(title or "") for title in documents["title"].to_pylist()]
-    mentions = Mentions.linked(link(tokens, opens, titles, index), tokens, index)
-    mentions = mentions.take(in_unlinked_documents(mentions.start))
-    if ner_model:
-        spans = _Sentences.cut("", tokens, opens).spans
-        found = Mentions.recognised(
-            ner_model, "".join(texts), spans[in_unlinked_documents(spans[:, 0])], index
-        )
-        mentions = mentions.merged(found.apart_from(mentions))
+
+    if discovery and discovery.recognise:
+        words = Words.of(tokens, opens, _recognised(text, tokens, opens, is_linked, discovery.recognise))
+    else:
+        words = words_of(tokens, opens, index, bool(discovery))
+    linked = link(tokens, words, tokenise(titles), index, bool(discovery))
+    is_raw = ~is_linked[np.searchsorted(tokens.offsets, linked.first, "right") - 1]
+    linked, sightings = Linked(*(column[is_raw] for column in linked)), None
+    if discovery:
+        mentions, sightings = sighted(linked, text, titles, tokens, words, index, discovery.blocked)
+    else:
+        ids = index.entity_ids.take(linked.entity)
+        mentions = Mentions.linked(linked, tokens, ids, index.roles[linked.entity])
     if is_linked.any():
         mentions = mentions.merged(Mentions.given(documents["mentions"], tokens, index))
 
@@ -66,7 +89,7 @@ def align(
     has_words = np.flatnonzero(first < stop)
     mentions, first, stop = mentions.take(has_words), first[has_words], stop[has_words]
     opens[ranges(first + 1, stop)[0]] = False  # Never split inside a name.
-    sentences = _Sentences.cut("".join(texts), tokens, opens)
+    sentences = _Sentences.cut(text, tokens, opens)
     entity = mentions.entity_id.dictionary_encode().indices.to_numpy().astype(np.int64)
     places = Places(
         entity,
@@ -81,9 +104,8 @@ def align(
     opening = np.concatenate([first_sentences for first_sentences, _ in passages])
     order = np.argsort(opening, kind="stable")
     rows = pa.concat_arrays([rows for _, rows in passages]).take(order)
-    return np.diff(sentences.by_document), _lists(
-        np.searchsorted(opening[order], sentences.by_document), rows
-    )
+    by_document = np.searchsorted(opening[order], sentences.by_document)
+    return Aligned(np.diff(sentences.by_document), _lists(by_document, rows), sightings)
 
 
 def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.Array]:
@@ -95,6 +117,16 @@ def marked_pairs(rows: pa.Array) -> tuple[list[str], np.ndarray, np.ndarray, pa.
     named = mentions.values.take((ends + mentions.offsets.to_numpy()[row, None]).ravel())
     spans = np.column_stack([named.field(end).to_numpy() for end in ("char_start", "char_end")])
     return rows.field("text").to_pylist(), row, spans.reshape(-1, 4), named.field("entity_id")
+
+
+def _recognised(
+    text: str, tokens: Tokens, opens: np.ndarray, is_linked: np.ndarray, recognise: Recognise
+) -> np.ndarray:
+    """The tags that a slow model gives the documents that came without mentions."""
+    sentences = _Sentences.cut(text, tokens, opens)
+    spans = sentences.spans[~is_linked[row_of_each_value(sentences.by_document)]]
+    sentence, start, end, kind = recognise([text[a:b] for a, b in spans.tolist()]).T
+    return tags_of_spans(start + spans[sentence, 0], end + spans[sentence, 0], kind, tokens)
 
 
 def _passages(

@@ -8,6 +8,7 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.common_words import COMMON_WORDS, PRONOUNS, RELATIVES, TITLES
+from relpipe.text.tagger import OUTSIDE, goes_on
 from relpipe.text.tokens import UPPER, Tokens, word_hashes
 
 NONE = -1
@@ -30,7 +31,7 @@ NONE = -1
     OPENING,
     CLOSING,
     AND,
-    COMPASS,
+    LEGAL_FORM,
     IS,
 ) = range(19)
 """What a token is to the rules."""
@@ -49,7 +50,7 @@ _WORDS = {
     OPENING: ["("],
     CLOSING: [")"],
     AND: ["and", "or"],
-    COMPASS: ["north", "south", "east", "west"],
+    LEGAL_FORM: ["inc", "corp", "ltd", "llc", "plc"],  # "Apple Inc." is Apple.
     IS: ["is", "was"],
     TITLE: TITLES,
     RELATIVE: RELATIVES,
@@ -67,12 +68,15 @@ class Words(NamedTuple):
     start: np.ndarray  # in `characters`
     end: np.ndarray
     opens: np.ndarray  # whether it is the first of a sentence
+    tag: np.ndarray  # as `tagger` gives them
 
     @classmethod
-    def of(cls, tokens: Tokens, opens: np.ndarray) -> "Words":
+    def of(cls, tokens: Tokens, opens: np.ndarray, tags: np.ndarray | None = None) -> "Words":
         slots, roles = _lexicon()
         role = roles[hash_table.find_all(slots, tokens.folded)]
-        return cls(tokens.folded, tokens.exact, tokens.kind, role, tokens.start, tokens.end, opens)
+        tags = np.zeros(len(role), np.uint8) if tags is None else _without_legal_forms(tags, role)
+        spans = tokens.start, tokens.end
+        return cls(tokens.folded, tokens.exact, tokens.kind, role, *spans, opens, tags)
 
 
 class Links(NamedTuple):
@@ -94,6 +98,7 @@ def part(words: Words, first: int, stop: int) -> Words:
         words.start[first:stop],
         words.end[first:stop],
         words.opens[first:stop],
+        words.tag[first:stop],
     )
 
 
@@ -119,6 +124,15 @@ def role_at(words: Words, token: int) -> int:
 def continues_name(words: Words, token: int) -> bool:
     """Whether `token` is capitalised for a better reason than opening a sentence."""
     return 0 <= token < len(words.kind) and words.kind[token] == UPPER and not words.opens[token]
+
+
+def _without_legal_forms(tags: np.ndarray, role: np.ndarray) -> np.ndarray:
+    tags = tags.copy()
+    for token in np.flatnonzero(role == LEGAL_FORM).tolist():
+        token -= token > 0 and role[token - 1] == COMMA
+        while goes_on(tags, token):
+            tags[token], token = OUTSIDE, token + 1
+    return tags
 
 
 @cache

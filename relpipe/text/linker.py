@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from relpipe.text import abbreviations, disambiguation, document, qualifiers, spotting, subject
+from relpipe.text import abbreviations, disambiguation, discovery, document, qualifiers, spotting, subject
 from relpipe.text.abbreviations import link_abbreviations
 from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
+from relpipe.text.discovery import discover
 from relpipe.text.document import NONE, Links, Words, no_links, part
 from relpipe.text.name_index import IDLE_NOUN, Cues, NameIndex, Names
 from relpipe.text.qualifiers import unlink_namesakes
 from relpipe.text.spotting import spot_names
 from relpipe.text.subject import link_subject
-from relpipe.text.tokens import Tokens, tokenise
+from relpipe.text.tagger import tagger
+from relpipe.text.tokens import Tokens
 
-_RULES = (document, spotting, disambiguation, subject, qualifiers, abbreviations)
+_RULES = (document, spotting, disambiguation, subject, qualifiers, discovery, abbreviations)
 STEPS = ("spotting", "subject", "disambiguation", "qualifiers", "abbreviations")
 UNDECIDED = -2
 _NO_TRACE = np.zeros((len(STEPS), 0), np.int64)
@@ -31,14 +33,21 @@ class Linked(NamedTuple):
 
     first: np.ndarray  # [mentions] first token
     stop: np.ndarray  # [mentions] token after the last
-    entity: np.ndarray  # [mentions] number in the name index
+    entity: np.ndarray  # [mentions] number in the name index, or past it as `discovery` says
+
+
+def words_of(tokens: Tokens, opens: np.ndarray, index: NameIndex, discovers: bool = False) -> Words:
+    """The tokens, with the tagger's names if anything will read them."""
+    is_tagged = discovers or index.names.capitals_tell[0]
+    return Words.of(tokens, opens, tagger().tags(tokens, opens) if is_tagged else None)
 
 
 def link(
     tokens: Tokens,
-    opens_sentence: np.ndarray,
-    titles: Sequence[str],
+    words: Words,
+    titles: Tokens,
     index: NameIndex,
+    discovers: bool = False,
     trace: np.ndarray = _NO_TRACE,
 ) -> Linked:
     """Link the mentions in each text of `tokens`. Each text is one document.
@@ -46,22 +55,25 @@ def link(
     To debug a single document, pass `trace` [STEPS, tokens]. It receives the entity at each token
     after each step.
     """
-    words, title_tokens = Words.of(tokens, opens_sentence), tokenise(titles)
     found = _compiled()(
         words,
         tokens.offsets,
         tokens.characters,
-        Words.of(title_tokens, title_tokens.opens_line),
-        title_tokens.offsets,
+        Words.of(titles, titles.opens_line),
+        titles.offsets,
         index.names,
         index.words,
         index.neighbours,
         index.flags,
+        discovers,
         trace,
     )
+    is_kept = found[:, 2] >= len(index.flags)
+    known = found[~is_kept]
     # Drop unused common nouns only now, so that they could support other links.
-    found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]
-    return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
+    is_idle = index.flags[known[:, 2]] & IDLE_NOUN > 0
+    is_kept[~is_kept] = ~is_idle & ~of_another_year(known, tokens, words.role, index.words)
+    return Linked(*found[is_kept].T)
 
 
 @njit(nogil=True)
@@ -86,6 +98,7 @@ def _compiled() -> Any:
         described_by: Cues,
         neighbours: Cues,
         flags: np.ndarray,
+        discovers: bool,
         trace: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0
@@ -110,6 +123,8 @@ def _compiled() -> Any:
             _note(links, trace[2])
             unlink_namesakes(words, names, flags, links, context, topic)
             _note(links, trace[3])
+            if discovers:
+                discover(title, words, names, links, topic, len(flags))
             link_abbreviations(words, characters, links)
             _note(links, trace[4])
 

@@ -1,4 +1,4 @@
-"""The mentions in a batch of documents, from the linker, the input files or an NER model."""
+"""The mentions in a batch of documents, from the linker or from the input files."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from relpipe.text import ner
 from relpipe.text.linker import Linked
 from relpipe.text.name_index import NameIndex
 from relpipe.text.tokens import Tokens
@@ -20,11 +19,9 @@ class Mentions(NamedTuple):
     type: pa.Array  # as the source gives it, or null
 
     @classmethod
-    def linked(cls, linked: Linked, tokens: Tokens, index: NameIndex) -> "Mentions":
-        ids, roles = index.entity_ids.take(linked.entity), index.roles[linked.entity]
-        return cls(
-            tokens.start[linked.first], tokens.end[linked.stop - 1], ids, roles, _untyped(ids)
-        )
+    def linked(cls, linked: Linked, tokens: Tokens, ids: pa.Array, roles: np.ndarray) -> "Mentions":
+        spans = tokens.start[linked.first], tokens.end[linked.stop - 1]
+        return cls(*spans, ids, roles, pa.nulls(len(ids), pa.string()))
 
     @classmethod
     def given(cls, lists: pa.Array, tokens: Tokens, index: NameIndex) -> "Mentions":
@@ -39,19 +36,6 @@ class Mentions(NamedTuple):
         start, end = (given.field(name).to_numpy() + shift for name in ("char_start", "char_end"))
         return cls(start, end, given.field("entity_id"), roles, given.field("type"))
 
-    @classmethod
-    def recognised(
-        cls, model: str, text: str, sentences: np.ndarray, index: NameIndex
-    ) -> "Mentions":
-        """Find mentions by NER. `sentences` is [sentences, 2]: starts and ends in `text`."""
-        found = ner.find_entities(model, [text[start:end] for start, end in sentences])
-        sentence, start, end = np.array([entity[:3] for entity in found], np.int64).reshape(-1, 3).T
-        ids = pa.array([entity[3] for entity in found], pa.string())
-        roles = index.types.roles([entity[4]] for entity in found)
-        return cls(
-            start + sentences[sentence, 0], end + sentences[sentence, 0], ids, roles, _untyped(ids)
-        )
-
     def take(self, which: np.ndarray) -> "Mentions":
         return Mentions(
             self.start[which],
@@ -61,20 +45,9 @@ class Mentions(NamedTuple):
             self.type.take(which),
         )
 
-    def apart_from(self, others: "Mentions") -> "Mentions":
-        """Return the mentions that overlap none of `others`, which must be in reading order."""
-        following = np.append(others.start, np.inf)[
-            np.searchsorted(others.end, self.start, "right")
-        ]
-        return self.take(np.flatnonzero(following >= self.end))
-
     def merged(self, others: "Mentions") -> "Mentions":
         """Return these mentions and `others` together, in reading order."""
         start, end, roles = (np.concatenate([self[field], others[field]]) for field in (0, 1, 3))
         ids, types = (pa.concat_arrays([self[field], others[field]]) for field in (2, 4))
         both = Mentions(start, end, ids, roles, types)
         return both.take(np.lexsort((end, start)))
-
-
-def _untyped(ids: pa.Array) -> pa.Array:
-    return pa.nulls(len(ids), pa.string())

@@ -42,9 +42,7 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
 
     If the KB has only another entity of that name, the name is left unlinked.
     """
-    n_bare = 0  # tokens before a qualifier, as in "Danbury, Essex" or "Titanic (ship)"
-    while n_bare < len(title.role) and title.role[n_bare] not in (OPENING, COMMA):
-        n_bare += 1
+    n_bare = bare_length(title)
     if n_bare == 0 or len(words.kind) == 0:
         return NONE
     subject = NONE
@@ -56,6 +54,28 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
         )
     if subject != NONE:
         context.named_in[subject] = context.document
+    spread_subject(title, words, links, subject)
+    return subject
+
+
+@njit(nogil=True, _nrt=False)
+def bare_length(title: Words) -> int:
+    """The number of tokens before a qualifier, as in "Danbury, Essex" or "Titanic (ship)"."""
+    n = 0
+    while n < len(title.role) and title.role[n] not in (OPENING, COMMA):
+        n += 1
+    return n
+
+
+@njit(nogil=True)
+def is_life(title: Words, words: Words) -> bool:
+    return _may_be_a_life(title, bare_length(title), words) and _life_pronoun(words) in (HE, SHE)
+
+
+@njit(nogil=True)
+def spread_subject(title: Words, words: Words, links: Links, subject: int) -> None:
+    """Link the title's name, and the short names and pronouns that stand for it."""
+    n_bare = bare_length(title)
     _link_title(title.exact[:n_bare], words, links, subject)
     if n_bare == len(title.role):
         _link_opening_name(title, words, links, subject)
@@ -66,7 +86,6 @@ def link_subject(title: Words, words: Words, names: Names, links: Links, context
         _link_pronouns(words, links, subject, pronoun)
     elif subject != NONE and pronoun == IT:
         _link_it(words, links, subject)
-    return subject
 
 
 @njit(nogil=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relpipe.text.document import NONE
-from relpipe.text.linker import STEPS, UNDECIDED, link
+from relpipe.text.linker import STEPS, UNDECIDED, link, words_of
 from relpipe.text.name_index import IDLE_NOUN, NameIndex
 from relpipe.text.sentences import sentence_openers
 from relpipe.text.tokens import tokenise
@@ -35,7 +35,8 @@ def refusal(
         return "the linker skips it: it is blocked, a function word, or capitalised differently"
     tokens = tokenise([text])
     trace = np.full((len(STEPS), len(tokens.start)), NONE)
-    linked = link(tokens, sentence_openers([text], tokens), [title or ""], index, trace)
+    words = words_of(tokens, sentence_openers([text], tokens), index)
+    linked = link(tokens, words, tokenise([title or ""]), index, trace=trace)
     first = np.searchsorted(tokens.end, start, "right")
     for step, state in zip(STEPS, trace[:, first], strict=True):
         if state not in (UNDECIDED, entity):

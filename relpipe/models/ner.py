@@ -1,0 +1,67 @@
+"""Finding names with a Hugging Face NER model: the slow alternative to `text/tagger.py`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from relpipe.config import Linker
+from relpipe.errors import UserError
+from relpipe.text.align import Discovery
+from relpipe.text.kinds import kind_called
+
+if TYPE_CHECKING:
+    import torch
+
+_AT_ONCE = 32  # sentences
+
+
+def discovery_of(settings: Linker, device: Callable[[], torch.device] | None = None) -> Discovery | None:
+    """`device` chooses where `linker.ner` runs. Nothing else here needs torch, which is slow to load."""
+    if not settings.ner:
+        return Discovery(frozenset(settings.block)) if settings.discover else None
+    from relpipe.models.devices import best_device
+
+    recognise = partial(recognised, settings.ner, (device or best_device)())
+    return Discovery(frozenset(settings.block), recognise)
+
+
+def recognised(model: str, device: torch.device, sentences: Sequence[str]) -> np.ndarray:
+    """Return [names, 4]: sentence, start, end and kind, in reading order."""
+    # Similar lengths need less padding.
+    order = sorted(range(len(sentences)), key=lambda number: len(sentences[number]))
+    ordered = [sentences[number] for number in order]
+    results = recogniser(model, device)(ordered, batch_size=_AT_ONCE) if order else []
+    found = [
+        (number, name["start"], name["end"], kind)
+        for number, names in zip(order, results, strict=True)
+        for name in names
+        if (kind := kind_called(name["entity_group"])) is not None
+    ]
+    return np.array(sorted(found), np.int64).reshape(-1, 4)
+
+
+@cache
+def recogniser(model: str, device: torch.device) -> Any:
+    import torch
+    import transformers
+
+    from relpipe.models.kernels import trains_in_bf16
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return transformers.pipeline(
+            "token-classification",
+            model,
+            aggregation_strategy="first",
+            device=device,
+            dtype=torch.bfloat16 if trains_in_bf16(device) else torch.float32,
+            trust_remote_code=False,
+            model_kwargs={"use_safetensors": True},
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"linker.ner: {model} did not load: {str(error).splitlines()[0]}") from None
