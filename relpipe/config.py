@@ -274,12 +274,14 @@ class Spark(Section):
     master: str | None = None
     jars: Locations | None = None
     conf: dict[str, str | bool] = {}
+    processes_per_gpu: PositiveInt = 2
 
 
 class Config(Section):
     lake: Location = Field("lake", validate_default=True)
     seed: int = Field(0, ge=0, lt=2**31)
     max_reject_share: Share = 0.2
+    device: Literal["auto", "cpu"] = "auto"
     corpus: TrainingCorpus | None = None
     kb: Kb | None = None
     dataset: Dataset | None = None
@@ -300,6 +302,10 @@ class Config(Section):
     @property
     def preset(self) -> str:
         return self.model.name or {"bags": "shtcnn", "sentences": "attcnn"}[self.kind]
+
+    @property
+    def training_device(self) -> str:
+        return "cpu" if self.device == "cpu" else self.train.device
 
     def input_paths(self) -> list[str]:
         corpora = filter(None, [self.corpus, self.model.unlabelled, *self.score.corpora.values()])

@@ -78,9 +78,9 @@ def spark_devices():
 
     def report(_):
         import relpipe
-        from relpipe.scoring.executor_model import task_device
+        from relpipe.engines.task_device import task_gpu
 
-        return TaskContext.get().resources()["gpu"].addresses[0], task_device(), relpipe.__file__
+        return TaskContext.get().resources()["gpu"].addresses[0], task_gpu(), relpipe.__file__
 
     settings = {"spark.executor.resource.gpu.amount": "2", "spark.task.resource.gpu.amount": "1"}
     # As if the executors had another release.

@@ -54,4 +54,4 @@ class Kind:
     def outcomes(self, examples: Examples, split: str, models: Sequence[Path]) -> Sequence[Outcome]:
         """Run the models in these folders on the same held-out data."""
         held_out = HeldOut(examples, split, [each / registry.TRAINED_PAIRS_FILE for each in models])
-        return [Evaluation(load_model(folder, self.name), held_out) for folder in models]
+        return [Evaluation(load_model(each, self.name, self.config), held_out) for each in models]

@@ -1,5 +1,6 @@
 # Paths are files, folders, globs or URIs, relative to this file. Files may be compressed.
 lake: lake                    # where the tables and models go
+# device: cpu                 # use no GPU, even where there is one
 
 corpus:
   paths: [corpus]             # JSON lines, CSV or Parquet with id, title and text; text or HTML files

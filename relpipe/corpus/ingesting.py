@@ -12,6 +12,7 @@ from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
 from relpipe.formats.files import File
@@ -27,7 +28,7 @@ _FEW_RECORDS = 20  # A smaller loss is probably intended.
 def read_input(
     spark: SparkSession, files: Sequence[File], record: type, format_name: str | None = None
 ) -> DataFrame:
-    wanted = max(spark.sparkContext.defaultParallelism, sum(f.size for f in files) // _TASK_BYTES)
+    wanted = max(parallelism(spark), sum(f.size for f in files) // _TASK_BYTES)
     n_tasks = max(1, min(len(files), wanted))
     by_size = sorted(files, key=lambda file: -file.size)
 

@@ -18,6 +18,7 @@ from relpipe.corpus.ingesting import (
 )
 from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
 from relpipe.corpus.storing import reject_purged, replace_sentences, update_sentences
+from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
 from relpipe.formats.files import File, corpus_files
 from relpipe.formats.records import Document
@@ -85,7 +86,7 @@ def _current_rows(
         to_read |= {row.file for row in repeats.collect()}
     wanted = [file for file in files if file.source in to_read]
     rows = read_input(tables.spark, wanted, Document, corpus.format)
-    cores = tables.spark.sparkContext.defaultParallelism
+    cores = parallelism(tables.spark)
     if len(wanted) < cores:  # One task reads a file, but every core can link.
         rows = rows.repartition(cores, "doc_id")
 

@@ -14,6 +14,7 @@ from typing import IO, Any
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from relpipe.config import Spark
 from relpipe.engines import jars
@@ -25,6 +26,9 @@ from relpipe.progress import SILENT, Progress, polling
 
 # Spark says so at every UDF. relpipe's pass only plain columns, and are tested with pandas 3.
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+
+PROCESSES_PER_GPU = "spark.relpipe.processesPerGpu"
+"""Spark hands each task the session's settings. This one is 0 where GPUs are turned off."""
 
 # For the annotations of folders that may not import Spark.
 Session = SparkSession
@@ -71,6 +75,18 @@ def spark_session(
         with suppress(Exception):  # After Ctrl-C there may be nothing left to stop.
             if active is None:
                 spark.stop()
+
+
+def parallelism(spark: SparkSession) -> int:
+    """How many tasks can run at once. Spark splits a range into that many parts."""
+    if not is_remote(spark):
+        return spark.sparkContext.defaultParallelism
+    return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()
+
+
+def is_remote(spark: SparkSession) -> bool:
+    """Whether it is a session of Spark Connect, which has no `sparkContext` and no JVM."""
+    return ".connect." in type(spark).__module__
 
 
 def lasting_session(settings: Spark, libraries: Sequence[jars.Library]) -> SparkSession:

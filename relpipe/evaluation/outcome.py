@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.models.attribution import Weighed
 from relpipe.models.devices import best_device
@@ -47,8 +48,8 @@ class Outcome(Protocol):
     def explanation(self) -> Explanation: ...
 
 
-def load_model(folder: Path, kind: str) -> Model:
+def load_model(folder: Path, kind: str, config: Config) -> Model:
     model = Model.load(folder)
     if model.card.settings.kind != kind:
         raise UserError(f"{folder.name} is no model of {kind}; run `relpipe train`")
-    return model.to(best_device())
+    return model.to(best_device(config.device))

@@ -158,7 +158,7 @@ class Extractor:
     @cached_property
     def _ask(self) -> Ask:
         assert self._checker
-        return self._checker.load(best_device())
+        return self._checker.load(best_device(self.config.device))
 
     def _judged(self, rows: dict[Fact, Row]) -> list[Row]:
         standards, claims, heaviest = self.standards, defaultdict(list), dict[tuple, Row]()

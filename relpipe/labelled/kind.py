@@ -43,7 +43,10 @@ class Labelled(Kind):
         predictions.update_predictions(tables, model_id, marked, self.config)
 
     def outcomes(self, examples: Examples, split: str, models: Sequence[Path]) -> Sequence[Outcome]:
-        return [Answers.of(load_model(folder, self.name), examples, split) for folder in models]
+        return [
+            Answers.of(load_model(folder, self.name, self.config), examples, split)
+            for folder in models
+        ]
 
 
 _KINDS = {kind.name: kind for kind in (Kind, Labelled)}

@@ -11,6 +11,7 @@ from relpipe.bags.dataset import reject_long
 from relpipe.config import DATASET_CORPUS, Config, Corpus
 from relpipe.corpus.ingesting import account, read_input, store_rejects, usable
 from relpipe.corpus.storing import reject_purged
+from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
 from relpipe.formats.files import corpus_files, stamps
 from relpipe.formats.records import Marked
@@ -32,7 +33,7 @@ def update_predictions(
         if not tables.compare(f"predictions.{name}", inputs).changed:
             continue
         with tables.timed(f"Labelling {name}") as spark:
-            model = ExecutorModel.of(spark, tables.lake, model_id)
+            model = ExecutorModel.of(tables, model_id)
             if model.card.settings.kind != "sentences":
                 raise UserError(f"{model_id} is no model of sentences; run `relpipe train`")
             if source:
@@ -55,15 +56,13 @@ def predict(sentences: DataFrame, model: ExecutorModel) -> DataFrame:
 
     @F.pandas_udf("relation string, score double")  # type: ignore[call-overload]
     def classify(texts: pd.Series, spans: pd.DataFrame) -> pd.DataFrame:
-        loaded = model.on_task_device()
         text = MarkedText(texts.tolist(), np.arange(len(texts)), spans.to_numpy())
-        probabilities = loaded.classify(loaded.featuriser(text))
+        probabilities = model.run(lambda loaded: loaded.classify(loaded.featuriser(text)))
         best = probabilities.max(1).astype(float).round(6)
         return pd.DataFrame({"relation": classes[probabilities.argmax(1)], "score": best})
 
-    cores = sentences.sparkSession.sparkContext.defaultParallelism
     return (
-        sentences.repartition(cores)
+        sentences.repartition(parallelism(sentences.sparkSession))
         .withColumn("answer", classify("text", F.struct(*SPANS)))
         .select("id", F.col("text").alias("sentence"), *SPANS, "answer.*")
         .withColumn("model_id", F.lit(model.card.model_id))

@@ -38,6 +38,12 @@ class Run:
         self.versions_read[table] = self.lake.version(table)
         return self.versions_read[table]
 
+    def note_device(self, description: list[str]) -> None:
+        from relpipe.models.devices import announce  # Torch is slow to import.
+
+        self.counts["device"] = ". ".join(description)
+        announce(description, self.progress.note)
+
     @contextmanager
     def step(self, title: str) -> Iterator[None]:
         self.progress.step(title)

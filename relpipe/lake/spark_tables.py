@@ -17,7 +17,7 @@ from pyspark.sql.types import StructType
 
 from relpipe.config import Config
 from relpipe.engines import jars
-from relpipe.engines.spark import spark_session
+from relpipe.engines.spark import PROCESSES_PER_GPU, spark_session
 from relpipe.lake.commits import tag
 from relpipe.lake.locks import Confirm
 from relpipe.lake.runs import Run, recorded_run, refusal_recorded
@@ -77,15 +77,23 @@ class SparkTables(Writer):
 
     def __init__(self, run: Run, confirm: Confirm, config: Config, full: bool) -> None:
         super().__init__(run, confirm, full)
-        self.engines, self._settings, self._folders = ExitStack(), config.spark, count()
+        self.engines, self._config, self._folders = ExitStack(), config, count()
         self._has_bulk = False
 
     @cached_property
     def spark(self) -> SparkSession:
-        libraries = jars.needed_for(self.lake.root)
-        return self.engines.enter_context(
-            spark_session(self._settings, self.run.progress, libraries)
-        )
+        settings, libraries = self._config.spark, jars.needed_for(self.lake.root)
+        spark = self.engines.enter_context(spark_session(settings, self.run.progress, libraries))
+        processes = 0 if self._config.device == "cpu" else settings.processes_per_gpu
+        self.engines.enter_context(_configured(spark, {PROCESSES_PER_GPU: str(processes)}))
+        return spark
+
+    def note_device(self) -> None:
+        """Print and record what executors compute on, once. Call it before a model runs there."""
+        from relpipe.engines.task_device import executor_device  # Torch is slow to import.
+
+        if "device" not in self.run.counts:
+            self.run.note_device(executor_device(self.spark))
 
     @contextmanager
     def timed(self, title: str) -> Iterator[SparkSession]:

@@ -1,29 +1,67 @@
 """The choice between a GPU and the CPU. A GPU counts only once torch has computed on it."""
 
 import logging
+import shutil
+import warnings
 from collections.abc import Callable, Iterator
 from functools import cache
 
 import torch
 
+_fallbacks: list[str] = []
+
 
 @cache
-def best_device(gpu: str = "cuda:0") -> torch.device:
-    """Return `gpu` if torch can use it, or else the CPU."""
-    if gpu == "cpu" or not torch.cuda.device_count():
-        return torch.device("cpu")
+def best_device(wanted: str = "auto") -> torch.device:
+    """Return the GPU `wanted` if torch can use it, or else the CPU.
+
+    `wanted` is a config's `device`, where auto and gpu mean the first GPU, or a name like cuda:1.
+    """
+    gpu = "cuda:0" if wanted in ("auto", "gpu") else wanted
     try:
-        ones = torch.ones(2, 2, device=gpu)
-        (ones @ ones).sum().item()
+        if gpu != "cpu" and _is_there(gpu):
+            return torch.device(gpu)
     except RuntimeError as error:  # such as an old driver, or a card that torch has dropped
         say_fallback(f"Using the CPU, as torch cannot use {gpu}", error)
-        return torch.device("cpu")
-    return torch.device(gpu)
+    return torch.device("cpu")
+
+
+def _is_there(gpu: str) -> bool:
+    """Raises RuntimeError if the GPU is there, but torch cannot compute on it."""
+    if not torch.backends.cuda.is_built() and shutil.which("nvidia-smi"):
+        raise RuntimeError(f"torch {torch.__version__} was built without CUDA")
+    with warnings.catch_warnings(action="ignore"):  # Torch's own warnings run to paragraphs.
+        if not torch.cuda.device_count():
+            return False
+        ones = torch.ones(2, 2, device=gpu)
+        return (ones @ ones).sum().item() > 0
 
 
 def say_fallback(choice: str, error: Exception) -> None:
-    cause = " ".join(str(error).split())[:200]
-    logging.getLogger("relpipe").warning("%s: %s", choice, cause)
+    say_once(f"{choice}: {' '.join(str(error).split())[:200]}")
+
+
+def say_once(fallback: str) -> None:
+    if fallback not in _fallbacks:
+        _fallbacks.append(fallback)
+        logging.getLogger("relpipe").warning(fallback)
+
+
+def described(device: torch.device) -> list[str]:
+    """The device and its kernels in words, and then each fallback that this process has taken."""
+    from relpipe.models.kernels import kernels_for  # It imports this module.
+
+    if device.type == "cpu":
+        return ["the CPU", *_fallbacks]
+    kernels = "Triton kernels" if kernels_for(device).__name__.endswith("gpu") else "plain torch"
+    return [f"{device} ({torch.cuda.get_device_name(device)}), with {kernels}", *_fallbacks]
+
+
+def announce(description: list[str], note: Callable[[str], None]) -> None:
+    """Show what `described` gave, in this process or in a worker whose log nobody reads."""
+    for fallback in description[1:]:
+        say_once(fallback)
+    note(f"Computing on {description[0]}")
 
 
 def halved_to_fit[Result](work: Callable[[range], Result], rows: range) -> Iterator[Result]:

@@ -55,6 +55,7 @@ class Card(BaseModel):
     na_label: str = "NA"
     name_index: str  # the file in the lake's `indexes` that linked the training examples
     examples_version: int
+    revisions: dict[str, str] = {}  # the commit of each Hugging Face model that it was made from
     gate_threshold: float = 0
     validation: dict[str, Any] = {}
     checker: KeptChecker | None = None

@@ -25,8 +25,8 @@ def update_candidates(tables: SparkTables, model_id: str, config: Config) -> Non
     if not changed:
         return
 
-    with tables.timed("Coarse net") as spark:
-        model, sentences = ExecutorModel.of(spark, tables.lake, model_id), tables.read("sentences")
+    with tables.timed("Coarse net"):
+        model, sentences = ExecutorModel.of(tables, model_id), tables.read("sentences")
         touched = None if "model" in changed else _touched(tables, "reviews" in changed)
         if touched is not None:
             sentences = tables.keep(keep_pairs(sentences, touched))

@@ -1,8 +1,9 @@
 """The last step of the cascade: the checker reads facts' sentences on the executors."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import torch
@@ -15,17 +16,20 @@ from relpipe.checker.choosing import Checker
 from relpipe.checker.questions import Ask, Question, question
 from relpipe.checker.server import Server
 from relpipe.engines.shipping import Shipped
+from relpipe.engines.spark import parallelism
+from relpipe.engines.task_device import on_task_device
 from relpipe.errors import UserError
 from relpipe.facts import reading
 from relpipe.lake import registry
 from relpipe.lake.schemas import FACT, SPANS
 from relpipe.lake.spark_tables import SparkTables, read_parquet, spark_schema
-from relpipe.scoring.executor_model import claim_task_device
 
 _RANDOM_SHARE = 0.2  # of a tight budget is spent at random, so that calibration sees all kinds
 _WORTH_A_TASK = 100  # questions, as each task loads the model
 _ANSWERS = pa.schema([("key", pa.int64()), ("checked", pa.float64()), ("error", pa.string())])
 _ROW = [*FACT, "place"]
+
+type _Files = tuple[tuple[str, str], ...]
 
 
 class Reading:
@@ -82,6 +86,8 @@ class Reading:
         spark, settings, kept = self.tables.spark, self.checker.settings, self.checker.kept
         self.tables.run.progress.note(f"The checker reads {n:,} sentences")
         files = keeping.local_files(kept, self.checker.store) if kept else {}
+        if kept:
+            self.tables.note_device()
         shipped = {name: Shipped(spark, file) for name, file in files.items()}
 
         def read(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -96,9 +102,10 @@ class Reading:
                 )
                 local = tuple((name, file.local_path()) for name, file in shipped.items())
                 try:
-                    verdicts = (_loaded(local, claim_task_device()) if local else Server(settings))(
-                        asked
-                    )
+                    if local:
+                        verdicts = on_task_device(partial(_ask, local, asked))
+                    else:
+                        verdicts = Server(settings)(asked)
                 except UserError as error:  # Raised here, it would reach the user as a traceback.
                     yield pa.RecordBatch.from_pylist([{"error": str(error)}], _ANSWERS)
                     return
@@ -107,7 +114,7 @@ class Reading:
                     schema=_ANSWERS,
                 )
 
-        tasks = min(spark.sparkContext.defaultParallelism, 1 + n // _WORTH_A_TASK)
+        tasks = min(parallelism(spark), 1 + n // _WORTH_A_TASK)
         spread = questions.repartition(tasks, "key").sortWithinPartitions(F.length("premise"))
         answers = self.tables.keep(spread.mapInArrow(read, from_arrow_schema(_ANSWERS)))
         if failed := answers.filter("error IS NOT NULL").head():
@@ -138,6 +145,10 @@ def _most_telling(unread: DataFrame, n: int) -> DataFrame:
     return drawn.unionByName(rest.limit(n - int(_RANDOM_SHARE * n)))
 
 
+def _ask(files: _Files, asked: list[Question], device: torch.device) -> np.ndarray:
+    return _loaded(files, device)(asked)
+
+
 @lru_cache(maxsize=1)
-def _loaded(files: tuple[tuple[str, str], ...], device: str) -> Ask:
-    return keeping.load(dict(files), torch.device(device))
+def _loaded(files: _Files, device: torch.device) -> Ask:
+    return keeping.load(dict(files), device)

@@ -96,8 +96,8 @@ def weigh_evidence(found: DataFrame, sentences: DataFrame, model: ExecutorModel)
         texts: pd.Series, spans: pd.DataFrame, relations: pd.Series, own: pd.Series
     ) -> pd.Series:
         text = MarkedText(texts.tolist(), np.arange(len(texts)), spans.to_numpy())
-        columns = relations.map(column_of).to_numpy()
-        return pd.Series(model.on_task_device().evidence_weights(text, columns, own.to_numpy()))
+        columns, scores = relations.map(column_of).to_numpy(), own.to_numpy()
+        return pd.Series(model.run(lambda loaded: loaded.evidence_weights(text, columns, scores)))
 
     best = found.select(*KEY, "relation", "score", F.inline("best"))
     cited = instances(sentences.join(best, "sentence_id", "semi")).select(
@@ -128,7 +128,7 @@ def instance_statistics(sentences: DataFrame, model: ExecutorModel, net: Net) ->
             row_of_each_value(offsets),
             np.concatenate(spans.tolist()).reshape(-1, 4),
         )
-        packed = model.on_task_device().packed_statistics(net, text)
+        packed = model.run(lambda loaded: loaded.packed_statistics(net, text))
         return pd.Series([rows.tobytes() for rows in np.split(packed, offsets[1:-1])])
 
     def spans_of(pair: Column) -> Column:

@@ -73,4 +73,5 @@ def publish(model: Model, model_id: str, examples: Examples, training: Store) ->
 def _teacher(lake: Lake, config: Config) -> Model | None:
     if not config.model.teacher:
         return None
-    return Model.load(registry.model_folder(lake, config.model.teacher)).to(best_device())
+    teacher = Model.load(registry.model_folder(lake, config.model.teacher))
+    return teacher.to(best_device(config.training_device))

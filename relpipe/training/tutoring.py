@@ -1,7 +1,6 @@
 """Setting the checker to teach a model: fetching it, and storing what it said."""
 
 import pyarrow.parquet as pq
-import torch
 
 from relpipe.checker import keeping
 from relpipe.checker.choosing import Checker, given_phrases
@@ -25,7 +24,7 @@ class Tutor:
         self.phrases, self._holder = given_phrases(config, all_rows(lake, "relations")), None
         if registry.current(lake):
             self._holder = registry.model_folder(lake)
-        self.device = torch.device("cpu") if config.train.device == "cpu" else best_device()
+        self.device = best_device(config.training_device)
         kept = None
         if config.kind == "bags" and not self.settings.url and self.settings.model != "none":
             earlier = Card.load(self._holder).checker if self._holder else None
