@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import random
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -69,21 +70,42 @@ def bc5cdr(data: Path, folder: Path, salt: str) -> Task:
 
 def wikinews(data: Path, folder: Path, salt: str) -> Task:
     """A small KB of names. Nothing is hidden: it lacks enough."""
-    triples = data / "newskb/triples.tsv"
-    names = {
-        name for line in triples.read_text().splitlines()[1:] for name in line.split("\t")[0::2]
+    config = {
+        "corpus": {"paths": str(data / "wikinews")},
+        "kb": {"triples": str(data / "newskb/triples.tsv")},
+        "linker": {"discover": True},
+        "relations": {"acquired": {"phrase": "{head} bought {tail}."}},
     }
-    (folder / "entities.tsv").write_text(
-        "id\tname\n" + "".join(f"{n}\t{n}\n" for n in sorted(names))
+    return Task(config, (0.8,), set(), False)
+
+
+def simplewiki_discovering(data: Path, folder: Path, salt: str) -> Task:
+    task = simplewiki(data, folder, salt, share=0)
+    return Task(task.config | {"linker": {"discover": True}}, (0.8,), set(), False)
+
+
+def simplewiki_phrases(data: Path, folder: Path, salt: str) -> Task:
+    """A quarter is hidden, and ten relations have a phrase in place of their triples."""
+    task = simplewiki(data, folder, salt, share=0.25)
+    lines = (data / "fb15k237/phrases.tsv").read_text().splitlines()
+    phrases = dict(random.Random(salt).sample([line.split("\t") for line in lines], 10))
+    listed = (
+        line.split("\t") for line in Path(task.config["kb"]["relations"]).read_text().splitlines()
     )
-    kb = {"triples": str(triples), "entities": "entities.tsv"}
-    return Task({"corpus": {"paths": str(data / "wikinews")}, "kb": kb}, (0.8,), set(), False)
+    dropped = {relation for relation, name in listed if name in phrases}
+    rows = (folder / "triples.tsv").read_text().splitlines()
+    _save(folder / "fewer.tsv", "\n".join(row for row in rows if row.split("\t")[1] not in dropped))
+    kb = task.config["kb"] | {"triples": "fewer.tsv"}
+    relations = {name: {"phrase": phrase} for name, phrase in phrases.items()}
+    return task._replace(config=task.config | {"kb": kb, "relations": relations}, precisions=(0.8,))
 
 
 TASKS: dict[str, Callable[[Path, Path, str], Task]] = {
     "simplewiki": partial(simplewiki, share=0.25),
     "simplewiki-three-quarters": partial(simplewiki, share=0.75),
     "simplewiki-no-checker": partial(simplewiki, share=0.25, checker=False),
+    "simplewiki-discovering": simplewiki_discovering,
+    "simplewiki-phrases": simplewiki_phrases,
     "redocred": redocred,
     "bc5cdr": bc5cdr,
     "wikinews": wikinews,
@@ -99,10 +121,14 @@ def _hide(triples: list, names: dict[str, str], folder: Path, salt: str, share: 
             kept.append(f"{head}\t{relation}\t{tail}")
         elif relation in names:
             hidden.add((head, names[relation], tail))
-    file, text = folder / "triples.tsv", "\n".join(kept)
+    _save(folder / "triples.tsv", "\n".join(kept))
+    return hidden
+
+
+def _save(file: Path, text: str) -> None:
+    """An unchanged file keeps its time, so that it is not read again."""
     if not file.exists() or file.read_text() != text:
         file.write_text(text)
-    return hidden
 
 
 def _text(file: Path) -> str:

@@ -150,7 +150,12 @@ class Linker(Section):
     block: list[str] = []
     pin: dict[str, str] = {}
     case: Literal["auto", "match", "ignore"] = "auto"
+    discover: bool = False
     ner: Pretrained | None = None
+
+    @property
+    def discovers(self) -> bool:
+        return self.discover or bool(self.ner)
 
 
 DatasetColumn = Literal[

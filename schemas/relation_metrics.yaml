@@ -57,3 +57,9 @@ columns:
   calibration:
     type: string
     comment: "JSON: every weight of its calibration."
+  head_kinds:
+    type: [string]
+    comment: The kinds that a new entity may be of as the head; empty for any.
+  tail_kinds:
+    type: [string]
+    comment: The kinds that a new entity may be of as the tail; empty for any.

@@ -35,7 +35,7 @@ def labelled(data: Path, file: Path, n_passages: int) -> list[dict]:
     """Each has `text`, and `names` as start, end and kind. `file` keeps them between runs."""
     done = list(map(json.loads, file.read_text().splitlines())) if file.exists() else []
     for passages in batched(islice(_passages(data), len(done), n_passages), 256):
-        names = recognised(TEACHER, best_device(), list(chain(*passages)))
+        names = recognised(TEACHER, list(chain(*passages)), best_device())
         first = 0
         for passage in passages:
             starts = np.cumsum([0, *(len(sentence) + 1 for sentence in passage)]).tolist()

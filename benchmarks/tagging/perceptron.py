@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from relpipe.text.kinds import KINDS
 from relpipe.text.sentences import sentence_openers
-from relpipe.text.tagger import N_TAGS, OUTSIDE, ROWS, best_tags
+from relpipe.text.tagger import N_TAGS, OUTSIDE, ROWS, UNKNOWN, Tagger, best_tags
 from relpipe.text.tokens import UPPER, tokenise
 
 _WORDS = 100_000
@@ -28,9 +29,22 @@ def lexicon_of(texts: Sequence[str]) -> dict[str, np.ndarray]:
     kept = counts.nlargest(_WORDS, "count").sort_index()
     return {
         "keys": kept.index.to_numpy(np.uint32),
-        "capitals": np.digitize(kept["sum"] / kept["count"], [0.1, 0.5, 0.9]).astype(np.uint8),
+        "usage": np.digitize(kept["sum"] / kept["count"], [0.1, 0.5, 0.9]).astype(np.uint8),
         "rarity": np.log2(counts["count"].sum() / kept["count"]).round().to_numpy(np.uint8),
     }
+
+
+def usual_kinds(texts: Sequence[str], tagger: Tagger) -> np.ndarray:
+    """The lexicon's `usage`, with the kind of each capitalised word that mostly has one."""
+    usage = tagger.lexicon.usage[:-1]
+    counts = np.zeros((len(usage) + 1, 1 + len(KINDS)))
+    for some in batched(texts, 5000):
+        tokens = tokenise(some)
+        kinds = (tagger.tags(tokens, sentence_openers(some, tokens)) + 1) // 2
+        np.add.at(counts, (tagger.lexicon.rows(tokens.folded), kinds), 1)
+    shares = counts[:-1, 1:] / counts[:-1].sum(1, keepdims=True).clip(1)
+    of_kind = UNKNOWN + 1 + 2 * shares.argmax(1) + (shares.max(1) > 0.8)
+    return np.where((usage >= 2) & (shares.max(1) > 0.45), of_kind, usage).astype(np.uint8)
 
 
 def weights_of(features: np.ndarray, is_joined: np.ndarray, tags: np.ndarray) -> dict:

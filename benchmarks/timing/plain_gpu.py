@@ -51,7 +51,9 @@ class PlainNetwork(Network):
 
 def _attended(attention: Tensor, logits: Tensor, offsets: Tensor) -> Tensor:
     """[bags, queries, classes]. Inductor miscompiles the reference kernel's `searchsorted`."""
-    starts = offsets.new_zeros(len(attention) + 1).index_add(0, offsets[1:-1], offsets[1:-1] * 0 + 1)
+    starts = offsets.new_zeros(len(attention) + 1).index_add(
+        0, offsets[1:-1], offsets[1:-1] * 0 + 1
+    )
     bag, shape = starts.cumsum(0)[:-1], (len(offsets) - 1, attention.shape[1])
     peak = attention.new_full(shape, -torch.inf).scatter_reduce(
         0, bag[:, None].expand_as(attention), attention.detach(), "amax"

@@ -7,9 +7,9 @@ from pyspark.sql import functions as F
 
 from relpipe.config import BagSettings
 from relpipe.corpus.instances import instances
+from relpipe.kb.new_entities import has_new_end
 from relpipe.kb.splits import draw, split_of_pair
 from relpipe.lake.schemas import PAIR, SPANS
-from relpipe.text.ner import PROVISIONAL
 
 MAX_HELD_OUT_SENTENCES = 1000
 """Held-out bags keep all their sentences, as in scoring, up to this limit on a row's size."""
@@ -19,12 +19,10 @@ def label_bags(sentences: DataFrame, triples: DataFrame) -> DataFrame:
     """One row per ordered pair, with all its KB relations. A pair that has none is NA."""
     labels = triples.groupBy(PAIR).agg(F.array_sort(F.collect_set("relation")).alias("labels"))
     # A pair is not NA just because the KB lacks one of its entities.
-    is_provisional = F.col("head_id").startswith(PROVISIONAL) | F.col("tail_id").startswith(
-        PROVISIONAL
-    )
+    marked = labels.select(*PAIR, F.lit(True).alias("has_label")).filter(has_new_end())
+    pairs = instances(sentences).select(PAIR).join(F.broadcast(marked), PAIR, "left")
     bags = (
-        instances(sentences)
-        .filter(~is_provisional)
+        pairs.filter(~has_new_end() | pairs.has_label)
         .groupBy(PAIR)
         .agg(F.count("*").alias("n_sentences"))
     )

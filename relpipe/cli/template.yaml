@@ -12,6 +12,12 @@ kb:
   entities: kb/entities.tsv   # id, name, aliases separated by |; leave out if triples hold names
   # relations: kb/relations.tsv   # relation, name: which to extract; all of them if left out
 
+linker:
+  discover: true              # also find the people, places and organisations that the KB lacks
+
+# relations:
+#   acquired: {phrase: "{head} bought {tail}."}   # enough to learn a relation with few triples or none
+
 # model:
 #   name: shtcnn
 #   vectors: glove.6B.50d.txt # pretrained word vectors

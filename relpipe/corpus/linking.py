@@ -1,7 +1,8 @@
 """Splitting documents into linked sentences, and flagging duplicate sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,28 +10,35 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, IntegerType, StructField, StructType
 
-from relpipe.config import BagSettings
+from relpipe.config import Config
 from relpipe.engines.shipping import Shipped
 from relpipe.lake.spark_tables import spark_schema
 from relpipe.models.allocator import keep_freed_memory
+from relpipe.models.ner import discovery_of
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
 
 DUPLICATE = "duplicate"
 _ALIGNED_COLUMNS = ("position", "span", "text", "mentions", "pairs", "skipped", "types")
+_SIGHTED_COLUMNS = (
+    "is_new",
+    "found_id",
+    "name",
+    "spellings",
+    "kind",
+    "n_mentions",
+    "qualifier",
+    "cues",
+)
 
 
-def link_documents(
-    documents: DataFrame, index_file: Path, limits: BagSettings, ner: str | None = None
-) -> DataFrame:
-    """Replace `text` and `mentions` with `n_sentences` and the linked `sentences`."""
+def link_documents(documents: DataFrame, index_file: Path, config: Config) -> DataFrame:
+    """Replace `text` and `mentions` with `n_sentences`, `sentences` and perhaps `sightings`."""
+    limits, discovery = config.bags, discovery_of(config, _on_task_device)
     index = Shipped(documents.sparkSession, index_file)
     kept = documents.drop("text", "mentions").schema
-    sentence = StructType([spark_schema("sentences")[column] for column in _ALIGNED_COLUMNS])
-    added = [
-        StructField("n_sentences", IntegerType()),
-        StructField("sentences", ArrayType(sentence)),
-    ]
+    added = [StructField("n_sentences", IntegerType()), _rows_of("sentences", _ALIGNED_COLUMNS)]
+    added += [_rows_of("sightings", _SIGHTED_COLUMNS)] if discovery else []
     schema = StructType(kept.fields + added)
     kept_names, names = kept.names, schema.names
 
@@ -38,11 +46,9 @@ def link_documents(
         keep_freed_memory()
         for batch in map(_with_null_mentions, batches):
             for part in _small_parts(batch):
-                n_sentences, sentences = align(part, open_index(index.local_path()), limits, ner)
-                columns = [part[column] for column in kept_names]
-                yield pa.record_batch(
-                    [*columns, pa.array(n_sentences, pa.int32()), sentences], names
-                )
+                n_sentences, *rows = align(part, open_index(index.local_path()), limits, discovery)
+                columns = [*(part[name] for name in kept_names), pa.array(n_sentences, pa.int32())]
+                yield pa.record_batch([*columns, *rows][: len(names)], names)
 
     # Spark takes quadratic time to hand a run of null lists to Arrow.
     marks = {"is_raw": F.isnull("mentions"), "mentions": F.coalesce("mentions", F.array())}
@@ -87,6 +93,16 @@ def reflagged(sentences: DataFrame, wrong: DataFrame) -> DataFrame:
     marked = sentences.join(wrong.select("sentence_id", "is_copy"), "sentence_id", "left")
     skipped = F.when(marked.is_copy, DUPLICATE).when(marked.is_copy.isNull(), F.col("skipped"))
     return marked.withColumn("skipped", skipped).drop("is_copy")
+
+
+def _rows_of(table: str, columns: Sequence[str]) -> StructField:
+    return StructField(table, ArrayType(StructType([spark_schema(table)[c] for c in columns])))
+
+
+def _on_task_device(work: Callable[[Any], np.ndarray]) -> np.ndarray:
+    from relpipe.engines.task_device import on_task_device  # Only `linker.ner` needs torch.
+
+    return on_task_device(work)
 
 
 def _with_null_mentions(batch: pa.RecordBatch) -> pa.RecordBatch:

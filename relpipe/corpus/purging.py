@@ -95,6 +95,6 @@ def _remove(tables: SparkTables, corpus: str, ids: DataFrame) -> None:
         kept = tables.read("predictions", corpus).join(labelled, "id", "anti")
         tables.replace("predictions", kept, corpus)
     update_sentences(tables, corpus, None, ids)
-    tables.replace(
-        "documents", tables.read("documents", corpus).join(ids, "doc_id", "anti"), corpus
-    )
+    for table in ("documents", "sightings"):
+        if tables.count(table, corpus):
+            tables.replace(table, tables.read(table, corpus).join(ids, "doc_id", "anti"), corpus)

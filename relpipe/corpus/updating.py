@@ -17,6 +17,7 @@ from relpipe.corpus.ingesting import (
     usable,
 )
 from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
+from relpipe.corpus.sighting import update_sightings
 from relpipe.corpus.storing import reject_purged, replace_sentences, update_sentences
 from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
@@ -33,7 +34,7 @@ def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config
     key, files = f"corpus.{name}", corpus_files(corpus, name)
     limits = config.bags.model_dump(include={"window", "max_entities", "max_tokens"})
     inputs: dict[str, object] = {
-        "linking": [tables.state.name_index, limits, config.linker.ner, TEXT_VERSION],
+        "linking": [tables.state.name_index, limits, config.linker, TEXT_VERSION],
         "reading": [corpus.model_dump(exclude={"name", "paths"}), tables.signature("purged")],
     }
     # A document with no id is named after its file. A file with no stamp is read by every run.
@@ -57,7 +58,11 @@ def _store(
 ) -> None:
     """If the corpus `is_linked` with the current index, unchanged documents keep their rows."""
     documents = usable(rows).withColumns({"corpus": F.lit(name), "source": F.col("file")})
-    added = linked_sentences(documents.filter("is_new"))
+    if "sightings" in documents.columns:
+        added = linked_sentences(update_sightings(tables, name, documents))
+    else:
+        added = linked_sentences(documents.filter("is_new"))
+        tables.clear("sightings", name)
     if is_linked:
         stale = tables.read("documents", name).join(documents, ["doc_id", "digest"], "anti")
         update_sentences(tables, name, added, stale.select("doc_id"))
@@ -97,7 +102,7 @@ def _current_rows(
     )
     rows = rows.join(known, ["doc_id", "digest"], "left").withColumn("is_new", F.col("n").isNull())
     rows = rows.withColumns({c: F.when(rows.is_new, F.col(c)) for c in ("text", "mentions")})
-    rows = link_documents(rows, tables.lake.name_index(), config.bags, config.linker.ner)
+    rows = link_documents(rows, tables.lake.name_index(), config)
     rows = tables.keep(rows.withColumn("n_sentences", F.coalesce("n", "n_sentences")))
 
     if unread := [(file.source,) for file in files if file.source not in to_read]:

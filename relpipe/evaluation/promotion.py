@@ -51,7 +51,7 @@ def lost_relations(card: Card, lake: Lake) -> list[str]:
     if card.settings.kind != "bags":
         return []
     kept = query(lake, "SELECT DISTINCT relation FROM triples").rows
-    return sorted(set(card.relations) - {name for (name,) in kept})
+    return sorted(set(card.relations) - set(card.from_phrases) - {name for (name,) in kept})
 
 
 def _are_comparable(one: Card, other: Card) -> bool:

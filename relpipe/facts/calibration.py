@@ -48,10 +48,11 @@ class Signs(NamedTuple):
     checked: np.ndarray  # the checker's verdict on its first sentence, or NaN
     in_kb: np.ndarray
     pair_in_kb: np.ndarray  # whether the KB has some other fact of the two entities
+    has_new_end: np.ndarray  # whether the KB lacks one of them
 
     @classmethod
     def none(cls) -> Signs:
-        return cls(*(np.zeros(0, kind) for kind in (int, float, float, float, bool, bool)))
+        return cls(*(np.zeros(0, kind) for kind in (int, float, float, float, bool, bool, bool)))
 
     def take(self, which: np.ndarray) -> Signs:
         return Signs(*(values[which] for values in self))
@@ -63,8 +64,8 @@ class Signs(NamedTuple):
         return features | {"verdict": verdict}
 
     def standing(self) -> np.ndarray:
-        """2 if the KB has the fact, 1 if it has another fact of the pair, or else 0."""
-        return np.where(self.in_kb, 2, self.pair_in_kb)
+        """2 if the KB has the fact, 1 if another of the pair, 3 if it lacks an entity, else 0."""
+        return np.select([self.in_kb, self.pair_in_kb, self.has_new_end], [2, 1, 3])
 
 
 Curves = dict[str, np.ndarray]
@@ -81,7 +82,7 @@ def log_odds(signs: Signs, curves: Curves) -> np.ndarray:
 def at_its_word(n_relations: int) -> Curves:
     """Curves for a model trained on labelled sentences, whose score is already a probability."""
     curves = {name: np.full((n_relations, 2), float(name == "slope")) for name in _READ}
-    return curves | {"kb": np.zeros((n_relations, 2, 3))}
+    return curves | {"kb": np.zeros((n_relations, 2, 4))}
 
 
 def calibrate(signs: Signs, is_held_out: np.ndarray, n_relations: int) -> list[Curves]:
@@ -161,6 +162,7 @@ def _curves(weights: Weights, draw: int, n_relations: int) -> Curves:
     )
     # The KB may be complete and the priors too hopeful, so a high coverage counts double.
     kb += kb.clip(max=0)
+    kb = np.pad(kb, ((0, 0), (0, 1)))  # The KB's silence on an entity that it lacks says nothing.
     curves = {name: of(name) for name in _READ}
     return curves | {"verdict": curves["verdict"].clip(min=0), "kb": kb}
 
@@ -177,10 +179,14 @@ def _moves_to_checker(read: Signs, curves: Curves, n_relations: int) -> Curves:
     blind = torch.tensor(log_odds(read._replace(checked=read.checked * np.nan), curves))
     terms = {name: Term("move", 0, 2 * prior[1], features[name]) for name, prior in _UNREAD.items()}
     terms["own intercept"] = Term("move", 0, 0.5, 1.0, read.relation, n_relations)
+    terms["new"] = Term("move", 0, 1, read.has_new_end)
+    terms["own new"] = Term("move", 0, 0.7, read.has_new_end, read.relation, n_relations)
 
     def log_likelihood(given: dict[str, Tensor]) -> Tensor:
         odds = blind + given["move"]
         return label * logsigmoid(odds) + (1 - label) * logsigmoid(-odds)
 
-    moves = _curves(fit(terms, len(label), log_likelihood), 0, n_relations)
-    return {name: moves[name][:, None] * [1, 0] for name in _UNREAD}
+    weights = fit(terms, len(label), log_likelihood)
+    moves, kb = _curves(weights, 0, n_relations), np.zeros((n_relations, 2, 4))
+    kb[:, 0, 3] = weights["new"][0] + weights["own new"][0]
+    return {name: moves[name][:, None] * [1, 0] for name in _UNREAD} | {"kb": kb}

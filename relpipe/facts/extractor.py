@@ -12,11 +12,12 @@ from relpipe.checker.choosing import Checker, given_phrases, phrases_for
 from relpipe.checker.questions import Ask, question
 from relpipe.config import Config
 from relpipe.facts import reading
-from relpipe.facts.argument_types import fits, stored_types
+from relpipe.facts.argument_types import ROLES, fits, stored_types
 from relpipe.facts.findings import Finding, Scored
 from relpipe.facts.knowledge import Knowledge
 from relpipe.facts.roles import Roles
 from relpipe.facts.standards import HEAVIEST, Standards
+from relpipe.facts.text_entities import TextEntities
 from relpipe.facts.traits import Fact, Traits
 from relpipe.formats.batches import SCHEMAS
 from relpipe.formats.records import Document
@@ -27,14 +28,18 @@ from relpipe.lake.tables import Lake
 from relpipe.models.devices import best_device
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import SPARE_SENTENCES, Model
+from relpipe.models.ner import discovery_of
 from relpipe.text.align import align, marked_pairs
 from relpipe.text.name_index import open_index
+from relpipe.text.namesakes import NEW
 
 Row = dict[str, Any]
-_TRAINED_FACTS = "SELECT head_id, relation, tail_id FROM facts WHERE seen_in_training"
+_TRAINED_FACTS = f"""SELECT head_id, relation, tail_id FROM facts
+WHERE seen_in_training AND head_id NOT LIKE '{NEW}%' AND tail_id NOT LIKE '{NEW}%'"""
 _JUDGED = pa.schema(
     [(name, pa.string()) for name in ("relation", "conflict", "outweighed_by")]
     + [(name, pa.bool_()) for name in ("in_kb", "pair_in_kb", "verdict", "accepted")]
+    + [(f"{role}_is_new", pa.bool_()) for role in ROLES]
     + [
         (name, pa.float64())
         for name in ("score", "support", "checked", "log_odds", "probability", "rival", "role_fit")
@@ -55,7 +60,8 @@ class Extractor:
         trained = pq.ParquetFile(folder / registry.TRAINED_PAIRS_FILE).read().to_pydict()
         self._trained = set(zip(trained["head_id"], trained["tail_id"], strict=True))
         self.traits, self._types = Traits.of(metrics), stored_types(metrics)
-        self.kb = Knowledge(lake, self.traits)
+        self.kb, self._kinds = Knowledge(lake, self.traits), stored_types(metrics, "kinds")
+        self._lake, self._discovery = lake, discovery_of(config)
 
         relations, scored = (
             self.traits.listed(card.fact_relations.values()),
@@ -73,8 +79,9 @@ class Extractor:
 
     def __call__(self, text: str, title: str | None = None) -> list[Row]:
         """Rows with the columns of `facts`, best first."""
-        texts, sentence, spans, entities = marked_pairs(self._aligned(text, title))
-        ids, settings = entities.to_pylist(), self.config.score
+        sentences, known = self._aligned(text, title)
+        texts, sentence, spans, entities = marked_pairs(sentences)
+        ids, settings = list(map(known.id_of, entities.to_pylist())), self.config.score
         if not ids:
             return []
         scored = Scored(
@@ -87,49 +94,59 @@ class Extractor:
             settings.min_score, settings.evidence_per_fact + SPARE_SENTENCES
         ):
             found = given.canonical(self.traits)
-            if self.kb.verdicts.get(found.fact) or (found.weight > 0 and self._fits(found.fact)):
+            if self.kb.verdicts.get(found.fact) or (
+                found.weight > 0 and self._fits(found.fact, known)
+            ):
                 by_fact[found.fact].append(found)
                 seen |= {found.fact} if given.fact[0::2] in self._trained else set()
-        rows = {fact: self._row(found, fact in seen) for fact, found in by_fact.items()}
+        rows = {fact: self._row(found, fact in seen, known) for fact, found in by_fact.items()}
         return sorted(self._judged(rows), key=lambda row: -row["score"]) if rows else []
 
     def mentions(self, text: str, title: str | None = None) -> list[Row]:
         """Return each linked mention's `words`, `entity_id`, `name` and `sentence`."""
+        sentences, known = self._aligned(text, title)
         return [
             {
                 "words": row["text"][mention["char_start"] : mention["char_end"]],
-                "entity_id": mention["entity_id"],
-                "name": self.kb.names.get(mention["entity_id"]),
+                "entity_id": (entity := known.id_of(mention["entity_id"])),
+                "name": known.names.get(entity),
                 "sentence": row["position"],
             }
-            for row in self._aligned(text, title).to_pylist()
+            for row in sentences.to_pylist()
             for mention in row["mentions"] * (row["span"] == 1)
         ]
 
-    def _aligned(self, text: str, title: str | None) -> pa.Array:
+    def _aligned(self, text: str, title: str | None) -> tuple[pa.Array, TextEntities]:
         document = pa.RecordBatch.from_pylist([{"title": title, "text": text}], SCHEMAS[Document])
-        return align(document, self.index, self.config.bags, self.config.linker.ner)[1].flatten()
+        _, sentences, sightings = align(document, self.index, self.config.bags, self._discovery)
+        return sentences.flatten(), TextEntities(self._lake, self.kb, text, sightings)
 
-    def _fits(self, fact: Fact) -> bool:
-        ends = zip(("head", "tail"), fact[0::2], strict=True)
-        return all(fits(self._types, fact[1], role, self.kb.types.get(end)) for role, end in ends)
+    def _fits(self, fact: Fact, known: TextEntities) -> bool:
+        return all(
+            fits(self._kinds, fact[1], role, [known.kinds[end]])
+            if end in known.kinds
+            else fits(self._types, fact[1], role, self.kb.types.get(end))
+            for role, end in zip(ROLES, fact[0::2], strict=True)
+        )
 
-    def _row(self, found: list[Finding], is_seen: bool) -> Row:
+    def _row(self, found: list[Finding], is_seen: bool, known: TextEntities) -> Row:
         by_sentence = {each.sentence: each for each in sorted(found, key=lambda each: each.weight)}
         heaviest = sorted(by_sentence.values(), key=lambda each: -each.weight)
         (head, relation, tail) = fact = heaviest[0].fact
         best, checked = heaviest[0], None
         if relation in self._phrases and not (is_seen and fact in self.kb.known):
-            best, checked = self._checked(heaviest)
+            best, checked = self._checked(heaviest, [known.names.get(head), known.names.get(tail)])
         return (
             dict.fromkeys(table_schema("facts").columns)
             | self.kb.columns(fact)
             | {
                 "head_id": head,
-                "head_name": self.kb.names.get(head) or best.words()[0],
+                "head_name": known.names.get(head) or best.words()[0],
                 "relation": relation,
                 "tail_id": tail,
-                "tail_name": self.kb.names.get(tail) or best.words()[1],
+                "tail_name": known.names.get(tail) or best.words()[1],
+                "head_is_new": head in known.kinds,
+                "tail_is_new": tail in known.kinds,
                 "score": max(each.score for each in found),
                 "seen_in_training": is_seen,
                 "n_docs": 1,
@@ -141,9 +158,8 @@ class Extractor:
             }
         )
 
-    def _checked(self, heaviest: list[Finding]) -> tuple[Finding, float]:
-        head, relation, tail = heaviest[0].fact
-        names, phrase = [self.kb.names.get(end) for end in (head, tail)], self._phrases[relation]
+    def _checked(self, heaviest: list[Finding], names: list[str | None]) -> tuple[Finding, float]:
+        phrase = self._phrases[heaviest[0].fact[1]]
         further = heaviest[1 : 1 + reading.FURTHER_SENTENCES]
         read = [
             heaviest[0],

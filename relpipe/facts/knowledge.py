@@ -15,7 +15,8 @@ class Knowledge:
             traits.canonical((row["head_id"], row["relation"], row["tail_id"])): row["verdict"]
             for row in sorted(all_rows(lake, "reviews"), key=lambda row: row["reviewed_at"])
         }
-        entities = list(query(lake, "SELECT entity_id, name, types FROM entities").rows)
+        of_kb = "WHERE is_new IS NOT TRUE" if lake.has("sightings") else ""  # Format 2 has neither.
+        entities = list(query(lake, f"SELECT entity_id, name, types FROM entities {of_kb}").rows)
         self.names = {entity: name for entity, name, _ in entities}
         self.types = {entity: types for entity, _, types in entities if types}
         # A table of format 2 ends before `is_echo`.

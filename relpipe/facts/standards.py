@@ -116,9 +116,9 @@ class Standards:
 def signs_of(facts: Facts, relations: Sequence[str]) -> Signs:
     number = pc.index_in(facts["relation"], pa.array(relations, pa.string())).to_numpy()
     score, support, checked = (facts[name].to_numpy() for name in ("score", "support", "checked"))
-    return Signs(
-        number, score, support, checked, _flags(facts["in_kb"]), _flags(facts["pair_in_kb"])
-    )
+    in_kb, pair_in_kb = _flags(facts["in_kb"]), _flags(facts["pair_in_kb"])
+    has_new_end = _flags(facts["head_is_new"]) | _flags(facts["tail_is_new"])
+    return Signs(number, score, support, checked, in_kb, pair_in_kb, has_new_end)
 
 
 def _flags(column: pa.ChunkedArray) -> np.ndarray:

@@ -28,10 +28,13 @@ def traits_of(triples: DataFrame, declared: Mapping[str, RelationSettings]) -> T
     )
     inverses = {name: given.inverse for name, given in declared.items() if given.inverse}
     paired, found = {*inverses, *inverses.values()}, figures.collect()
-    if unknown := sorted(({*declared} | paired) - {row[0] for row in found}):
-        raise UserError(f"relations: the KB has no relation {unknown[0]} to extract")
+    absent = ({*declared} | paired) - {row[0] for row in found}
+    if unknown := sorted(absent - {name for name, given in declared.items() if given.phrase}):
+        raise UserError(
+            f"relations: the KB has no relation {unknown[0]} to extract; check its name, or give it a phrase"
+        )
     symmetric, single_valued = set(), set()
-    for name, n, mirrored, heads, single in found:
+    for name, n, mirrored, heads, single in [*found, *((name, 0, 0, 0, 0) for name in absent)]:
         given = declared.get(name, RelationSettings())
         seems_symmetric = n >= _ENOUGH["symmetric"] and mirrored >= _MIRRORED_SHARE * n
         seems_single = heads >= _ENOUGH["single_valued"] and single >= _SINGLE_SHARE * heads

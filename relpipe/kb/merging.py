@@ -26,6 +26,7 @@ from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.named_triples import entities_named_by
 from relpipe.formats.records import Entity, Relation, Triple
 from relpipe.kb.echoes import with_echoes_marked
+from relpipe.kb.new_entities import kb_entities
 from relpipe.kb.splits import draw, split_of_pair
 from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
@@ -93,8 +94,11 @@ def store_entities(
 
     New `edges` alone do not rebuild the index, because every corpus would then be linked again.
     """
-    entities, before = merge_entities(records), tables.read("entities")
-    tables.replace("entities", tables.spark.createDataFrame(entities))
+    entities, before = merge_entities(records), kb_entities(tables)
+    tables.replace(
+        "entities", tables.spark.createDataFrame(entities).withColumn("is_new", F.lit(False))
+    )
+    tables.state.forget("new_entities")
     arguments = _ids_in(edges.filter("is_wanted"))
     idle = idle_nouns(entities, arguments, config.linker).nonzero()[0].tolist()
     settings = [types.signatures, idle, _index_settings(config)]

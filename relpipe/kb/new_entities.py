@@ -1,10 +1,11 @@
 """Adding to `entities` what the corpora show: the entities that the KB lacks, and counts."""
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from relpipe.lake.schemas import PAIR
 from relpipe.lake.spark_tables import SparkTables
+from relpipe.text.namesakes import NEW
 
 _FROM_KB = ("entity_id", "name", "aliases", "description", "types", "page")
 
@@ -20,6 +21,11 @@ def update_new_entities(tables: SparkTables) -> None:
         tables.run.counts["entities"] = step.counts
 
 
+def has_new_end() -> Column:
+    """Whether the pair has an id that relpipe made."""
+    return F.col("head_id").startswith(NEW) | F.col("tail_id").startswith(NEW)
+
+
 def kb_entities(tables: SparkTables) -> DataFrame:
     return tables.read("entities").filter("is_new IS NOT TRUE")
 
@@ -28,6 +34,8 @@ def with_current_ids(facts: DataFrame, tables: SparkTables) -> DataFrame:
     """Replace the ids that entities had before the KB gained them."""
     moves = tables.read("entities").select(F.explode("former_ids"), "entity_id")
     for end in PAIR:
+        # Format 2 wrote new entities as ner:TYPE:name.
+        facts = facts.withColumn(end, F.regexp_replace(end, "^ner:[^:]+:(the_)?", NEW))
         facts = facts.join(F.broadcast(moves.toDF(end, "current")), end, "left")
         facts = facts.withColumn(end, F.coalesce("current", end)).drop("current")
     return facts
@@ -61,6 +69,8 @@ def _former_ids(sightings: DataFrame) -> DataFrame:
     """A new entity has become whichever entity most of its sightings now are."""
     former = F.coalesce("former_id", "entity_id").alias("former")
     counts = sightings.groupBy(former, "entity_id").count()
-    became = counts.groupBy("former").agg(F.max(F.struct("count", "entity_id"))["entity_id"].alias("entity_id"))
+    became = counts.groupBy("former").agg(
+        F.max(F.struct("count", "entity_id"))["entity_id"].alias("entity_id")
+    )
     moved = became.filter("former != entity_id").groupBy("entity_id")
     return moved.agg(F.array_sort(F.collect_set("former")).alias("former_ids"))

@@ -1,11 +1,13 @@
 """Keeping reviewers' verdicts in force when the KB changes under them."""
 
+from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 from relpipe.config import Config
 from relpipe.facts.traits import Traits
 from relpipe.kb.canonical import both_ways, traits_of
 from relpipe.kb.echoes import independent_triples
+from relpipe.kb.new_entities import with_current_ids
 from relpipe.lake.query import all_rows
 from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
@@ -18,10 +20,20 @@ def update_verdicts(tables: SparkTables, config: Config) -> None:
         step.counts = {}
         if tables.count("reviews"):
             with tables.timed("Checking the verdicts"):
+                _follow_entities(tables)
                 _keep_both_directions(tables, config)
                 step.counts = _orphaned(tables)
     if step.counts:
         tables.run.counts["orphaned_verdicts"] = step.counts
+
+
+def _follow_entities(tables: SparkTables) -> None:
+    """A verdict on a new entity goes with it into the KB. Of two on one fact, the later stands."""
+    reviews = tables.read("reviews")
+    moved = with_current_ids(reviews, tables)
+    if not moved.join(reviews, FACT, "anti").isEmpty():
+        latest = F.row_number().over(Window.partitionBy(FACT).orderBy(F.desc("reviewed_at")))
+        tables.replace("reviews", moved.withColumn("n", latest).filter("n = 1").coalesce(1))
 
 
 def _keep_both_directions(tables: SparkTables, config: Config) -> None:

@@ -60,6 +60,7 @@ class Card(BaseModel):
     validation: dict[str, Any] = {}
     checker: KeptChecker | None = None
     phrases: dict[str, str] = {}  # by relation
+    from_phrases: list[str] = []  # relations that had a phrase and no example
     negative_relations: list[str] = []  # relations whose sentences are often negated
 
     @property

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from relpipe.config import Linker
+from relpipe.config import Config
 from relpipe.errors import UserError
 from relpipe.text.align import Discovery
 from relpipe.text.kinds import kind_called
@@ -16,20 +16,26 @@ from relpipe.text.kinds import kind_called
 if TYPE_CHECKING:
     import torch
 
+OnDevice = Callable[[Callable[["torch.device"], np.ndarray]], np.ndarray]
 _AT_ONCE = 32  # sentences
 
 
-def discovery_of(settings: Linker, device: Callable[[], torch.device] | None = None) -> Discovery | None:
-    """`device` chooses where `linker.ner` runs. Nothing else here needs torch, which is slow to load."""
-    if not settings.ner:
-        return Discovery(frozenset(settings.block)) if settings.discover else None
-    from relpipe.models.devices import best_device
+def discovery_of(config: Config, on_device: OnDevice | None = None) -> Discovery | None:
+    """`on_device` runs `linker.ner`'s work. By default that is done in this process."""
+    linker, blocked = config.linker, frozenset(config.linker.block)
+    if not linker.ner:
+        return Discovery(blocked) if linker.discover else None
+    run, model = on_device or partial(_here, config.device), linker.ner
+    return Discovery(blocked, lambda sentences: run(partial(recognised, model, sentences)))
 
-    recognise = partial(recognised, settings.ner, (device or best_device)())
-    return Discovery(frozenset(settings.block), recognise)
+
+def _here(device: str, work: Callable[[torch.device], np.ndarray]) -> np.ndarray:
+    from relpipe.models.devices import best_device  # Torch is slow to import.
+
+    return work(best_device(device))
 
 
-def recognised(model: str, device: torch.device, sentences: Sequence[str]) -> np.ndarray:
+def recognised(model: str, sentences: Sequence[str], device: torch.device) -> np.ndarray:
     """Return [names, 4]: sentence, start, end and kind, in reading order."""
     # Similar lengths need less padding.
     order = sorted(range(len(sentences)), key=lambda number: len(sentences[number]))

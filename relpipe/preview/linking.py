@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from relpipe.config import Config, Linker
 from relpipe.formats.records import Relation
+from relpipe.models.ner import discovery_of
 from relpipe.preview.causes import why_no_positive_bag
 from relpipe.text.align import align
 from relpipe.text.name_index import NameIndex
@@ -37,7 +38,10 @@ def preview_linking(
     def linked_sentences(linker: Linker) -> list[dict[str, Any]]:
         index = NameIndex.build(entities, triples, types, linker, arguments)
         batches = (documents[:_NER_DOCUMENTS] if linker.ner else documents).to_batches()
-        rows = (align(batch, index, config.bags, linker.ner)[1].flatten() for batch in batches)
+        rows = (
+            align(batch, index, config.bags, discovery_of(config)).sentences.flatten()
+            for batch in batches
+        )
         return [sentence for batch in rows for sentence in batch.to_pylist()]
 
     sentences = linked_sentences(config.linker)

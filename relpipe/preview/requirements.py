@@ -12,9 +12,10 @@ from relpipe.formats.readers import holds_marked_sentences, named_format
 from relpipe.formats.records import Document, Entity, Instance, Triple
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
+from relpipe.models.devices import best_device
 from relpipe.models.model import Card
+from relpipe.models.ner import recogniser
 from relpipe.models.presets import is_hugging_face, settings_of, vector_source
-from relpipe.text.ner import recogniser
 
 
 def check_training_inputs(config: Config) -> None:
@@ -90,4 +91,4 @@ def check_model(config: Config) -> None:
 
 def _check_ner(config: Config) -> None:
     if config.linker.ner:
-        recogniser(config.linker.ner)  # Executors then find it downloaded.
+        recogniser(config.linker.ner, best_device("cpu"))  # Executors then find it downloaded.

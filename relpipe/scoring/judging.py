@@ -20,6 +20,7 @@ _MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are mo
 RATED = ("outweighed_by", "log_odds", "probability")
 _SLOT = ["head_id", "relation"]
 _SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", "role_fit", *HEAVIEST.values())
+_SIGNS += ("head_is_new", "tail_is_new")
 
 
 def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:

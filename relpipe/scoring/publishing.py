@@ -10,6 +10,7 @@ from relpipe.facts.measuring import Measurement
 from relpipe.facts.standards import Standards
 from relpipe.kb.canonical import canonical, traits_of
 from relpipe.kb.echoes import independent_triples
+from relpipe.kb.new_entities import with_current_ids
 from relpipe.lake import registry
 from relpipe.lake.query import all_rows
 from relpipe.lake.schemas import FACT, PAIR
@@ -60,6 +61,7 @@ class _Judge:
         known = card.phrases | given_phrases(config, all_rows(tables.lake, "relations"))
         self.phrases = phrases_for(self.relations, known) if self.checker else {}
         self.types: Allowed = {}
+        self.kinds: Allowed = {}
 
     def evidence(self) -> DataFrame:
         """Return each finding's best sentences. `is_listed` marks those that go into `facts`."""
@@ -71,9 +73,13 @@ class _Judge:
         rows = rows.join(self.verdicts.select(*FACT, "verdict"), FACT, "left")
         rows = tables.keep(type_filter.with_entities(rows, tables.read("entities")))
 
-        self.types = type_filter.types_of(rows, all_rows(tables.lake, "relations"), traits)
+        declared = all_rows(tables.lake, "relations")
+        self.types = type_filter.types_of(rows, declared, traits)
+        if tables.count("sightings"):
+            self.kinds = type_filter.kinds_of(rows, declared, traits)
         is_confirmed = F.expr("verdict IS TRUE")
-        rows = rows.filter(is_confirmed | ((rows.weight > 0) & type_filter.fits(self.types)))
+        fits = type_filter.fits(self.types, self.kinds)
+        rows = rows.filter(is_confirmed | ((rows.weight > 0) & fits))
         rows = steps.place_sentences(rows).drop("head_types", "tail_types")
         rows = rows.withColumn("is_listed", is_confirmed | (rows.score >= settings.min_score))
         if self.checker:
@@ -137,7 +143,12 @@ class _Judge:
 
     def _described(self, relation: str) -> dict[str, object]:
         traits = self.traits
-        return {f"{role}_types": self.types.get((relation, role), []) for role in ROLES} | {
+        allowed = {
+            f"{role}_{name}": own.get((relation, role), [])
+            for name, own in (("types", self.types), ("kinds", self.kinds))
+            for role in ROLES
+        }
+        return allowed | {
             "phrase": self.phrases.get(relation),
             "symmetric": relation in traits.symmetric,
             "inverse": traits.inverses.get(relation),
@@ -150,7 +161,8 @@ def _commit_in_order(tables: SparkTables, facts: DataFrame, evidence: DataFrame)
     """Commit so that other programs, which see each commit, never find a fact without evidence."""
     run, old = tables.run, tables.read("facts")
     earlier_run = (tables.state.scoring or run).run_id
-    facts = steps.with_first_runs(facts, old, tables.read("fact_changes"), run.run_id, earlier_run)
+    had, logged = (with_current_ids(rows, tables) for rows in (old, tables.read("fact_changes")))
+    facts = steps.with_first_runs(facts, had, logged, run.run_id, earlier_run)
     facts = tables.keep(conformed(facts, "facts").hint("rebalance"))
     changes = tables.keep(steps.changes_between(old, facts))
     counts = run.counts["changes"] = dict(map(tuple, changes.groupBy("change").count().collect()))

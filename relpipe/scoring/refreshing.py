@@ -1,6 +1,7 @@
 """Carrying a change to the stored sentences or reviews through to the examples and the facts."""
 
 from relpipe.bags.kind import Kind
+from relpipe.kb.new_entities import update_new_entities
 from relpipe.lake import registry
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.scoring.candidates import update_candidates
@@ -10,6 +11,7 @@ from relpipe.scoring.publishing import update_facts
 def refresh(tables: SparkTables, kind: Kind) -> None:
     """No input is read, and the facts keep the model and settings that they were scored with."""
     config, source, scored = kind.config, tables.state.examples, tables.state.scoring
+    update_new_entities(tables)
     if source:
         kind.refresh_examples(tables, source.corpus)
     if scored:

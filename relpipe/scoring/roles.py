@@ -4,12 +4,13 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from relpipe.facts.roles import role_fit
+from relpipe.kb.new_entities import has_new_end
 from relpipe.lake.schemas import PAIR
 
 
 def with_role_fit(facts: DataFrame) -> DataFrame:
     """Add `role_fit`, as `Roles.fit` gives it."""
-    is_found = F.col("is_listed") & F.col("seen_in_training")
+    is_found = F.col("is_listed") & F.col("seen_in_training") & ~has_new_end()
     found, held = is_found.cast("int"), (is_found & F.col("is_known")).cast("int")
     share = (F.sum(held) / F.greatest(F.sum(found), F.lit(1))).alias("usual_share")
     shares = F.broadcast(facts.groupBy("relation").agg(share))

@@ -5,6 +5,7 @@ from relpipe.bags.importing import update_dataset
 from relpipe.config import Config
 from relpipe.corpus.updating import update_corpus
 from relpipe.kb.merging import update_kb
+from relpipe.kb.new_entities import update_new_entities
 from relpipe.kb.verdicts import update_verdicts
 from relpipe.labelled.kind import kind_of
 from relpipe.lake.runs import Run, refusal_recorded
@@ -28,6 +29,7 @@ def build_bags(config: Config, progress: Progress = SILENT, full: bool = False) 
             assert config.corpus
             tables.state.forget("dataset")
             update_corpus(tables, config.corpus.name, config.corpus, config)
+            update_new_entities(tables)
             update_verdicts(tables, config)
             update_bags(tables, config.corpus.name, config)
         tables.run.counts["bags"] = tables.state.steps["bags"].counts

@@ -2,6 +2,7 @@
 
 from relpipe.config import Config
 from relpipe.corpus.updating import update_corpus
+from relpipe.kb.new_entities import update_new_entities
 from relpipe.kb.verdicts import update_verdicts
 from relpipe.labelled.kind import kind_of
 from relpipe.lake import registry
@@ -29,6 +30,7 @@ def score(config: Config, progress: Progress = SILENT, full: bool = False) -> Ru
             if name not in marked:
                 update_corpus(tables, name, corpus, config)
         kind_of(config).update_predictions(tables, model_id, marked)
+        update_new_entities(tables)
         update_verdicts(tables, config)
         update_candidates(tables, model_id, config)
         update_facts(tables, model_id, config)

@@ -11,12 +11,12 @@ from relpipe.ragged import offsets_of, ranges, row_of_each_value
 from relpipe.text.cleaning import clean
 from relpipe.text.document import Words
 from relpipe.text.linker import Linked, link, words_of
-from relpipe.text.sightings import sighted
-from relpipe.text.tagger import tags_of_spans
 from relpipe.text.mentions import Mentions
 from relpipe.text.name_index import NameIndex
 from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
+from relpipe.text.sightings import sighted
+from relpipe.text.tagger import tags_of_spans
 from relpipe.text.tokens import Tokens, tokenise
 
 Recognise = Callable[[Sequence[str]], np.ndarray]
@@ -68,7 +68,9 @@ def align(
     titles = [clean(title or "") for title in documents["title"].to_pylist()]
 
     if discovery and discovery.recognise:
-        words = Words.of(tokens, opens, _recognised(text, tokens, opens, is_linked, discovery.recognise))
+        words = Words.of(
+            tokens, opens, _recognised(text, tokens, opens, is_linked, discovery.recognise)
+        )
     else:
         words = words_of(tokens, opens, index, bool(discovery))
     linked = link(tokens, words, tokenise(titles), index, bool(discovery))

@@ -9,7 +9,7 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.document import COMMA, NONE, QUOTE, THE, Links, Words, put, role_at
-from relpipe.text.kinds import ORGANISATION, OTHER_KIND, PERSON, PLACE
+from relpipe.text.kinds import OTHER_KIND, PERSON, PLACE
 from relpipe.text.name_index import MAX_NAME_TOKENS, Names
 from relpipe.text.names import VERY_DOUBTFUL
 from relpipe.text.spotting import is_piece_of_name, longest_name
@@ -34,15 +34,14 @@ def discover(
 
 @njit(nogil=True, _nrt=False)
 def kind_at(words: Words, token: int) -> int:
-    return (np.int64(words.tag[token]) - 1) // 2 if token < len(words.tag) else NONE
+    return (words.tag[token] - 1) // 2 if token < len(words.tag) else NONE
 
 
 @njit(nogil=True, _nrt=False)
 def has_region(words: Words, stop: int) -> bool:
     """Whether the name that ends at `stop` is a place with another after it: "Peru, Kansas"."""
-    return (
-        role_at(words, stop) == COMMA
-        and kind_at(words, stop - 1) == PLACE == kind_at(words, stop + 1)
+    return role_at(words, stop) == COMMA and kind_at(words, stop - 1) == PLACE == kind_at(
+        words, stop + 1
     )
 
 
@@ -59,7 +58,11 @@ def _mark_tagged(words: Words, links: Links, first_new: int) -> None:
         while goes_on(words.tag, stop):
             is_free &= links.entity[stop] == NONE
             stop += 1
-        if is_free and stop - first <= _LONGEST_NAME and words.end[stop - 1] > words.start[first] + 1:
+        if (
+            is_free
+            and stop - first <= _LONGEST_NAME
+            and words.end[stop - 1] > words.start[first] + 1
+        ):
             put(links, first, stop, first_new + first)
 
 
@@ -71,7 +74,9 @@ def _mark_title(title: Words, words: Words, links: Links) -> bool:
         return False
     uses = [
         first
-        for first in np.flatnonzero(words.exact[: max(0, len(words.kind) - n + 1)] == title.exact[0])
+        for first in np.flatnonzero(
+            words.exact[: max(0, len(words.kind) - n + 1)] == title.exact[0]
+        )
         if (words.exact[first : first + n] == title.exact[:n]).all()
         and not is_piece_of_name(words, first, first + n)
     ]
@@ -103,10 +108,9 @@ def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
         stop = links.stop[first]
         if links.entity[first] == first_new + first:
             key = _key(words, first, stop)
-            own_kind = hash_table.chain(key, kind_at(words, first))
-            full = full_names.get(key, full_names.get(own_kind, NONE))
-            if full != NONE and not has_region(words, stop):
-                links.entity[first] = links.entity[full]
+            short = key if key in full_names else hash_table.chain(key, kind_at(words, first))
+            if short in full_names and not has_region(words, stop):
+                links.entity[first] = links.entity[full_names[short]]
             elif key in called:
                 links.entity[first] = called[key]
             else:
@@ -121,11 +125,10 @@ def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
 
 @njit(nogil=True)
 def _note_short_names(words: Words, first: int, stop: int, full_names: dict[int, int]) -> None:
-    """A surname stands for its person, whatever its tag. A first word needs the same kind."""
-    kind, word = kind_at(words, stop - 1), first + (words.role[first] == THE)
-    if stop - word > 1 and words.kind[stop - 1] > DIGIT and kind in (PERSON, ORGANISATION):
-        full_names[hash_table.chain(_key(words, word, word + 1), kind)] = first
-        for surname in range(word + 1, stop if kind == PERSON else 0):
+    """A surname stands for its person, whatever its tag. A given name must be tagged a person."""
+    if stop - first > 1 and words.kind[stop - 1] > DIGIT and kind_at(words, stop - 1) == PERSON:
+        full_names[hash_table.chain(_key(words, first, first + 1), PERSON)] = first
+        for surname in range(first + 1, stop):
             full_names[_key(words, surname, stop)] = first
 
 

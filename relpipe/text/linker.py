@@ -2,14 +2,21 @@
 
 import inspect
 import zlib
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from relpipe.text import abbreviations, disambiguation, discovery, document, qualifiers, spotting, subject
+from relpipe.text import (
+    abbreviations,
+    disambiguation,
+    discovery,
+    document,
+    qualifiers,
+    spotting,
+    subject,
+)
 from relpipe.text.abbreviations import link_abbreviations
 from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names

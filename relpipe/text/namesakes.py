@@ -28,7 +28,7 @@ def cue(word: int, rarity: int) -> np.int32:
 
 
 def told_apart(sightings: pa.Table) -> pa.Table:
-    """Fill in the null `entity_id`s. `sightings` must hold every sighting of each `found_id`."""
+    """Return the rows whose `entity_id` is null, with one. The others are their namesakes."""
     rows = sightings.append_column("is_open", sightings["entity_id"].is_null())
     rows = rows.append_column("length", pc.utf8_length(rows["doc_id"]))
     order = ("found_id", "is_open", "corpus", "length", "doc_id")
@@ -39,7 +39,12 @@ def told_apart(sightings: pa.Table) -> pa.Table:
     )
     cues = rows["cues"].combine_chunks()
     founder = _founders(
-        name, entity, kind, rows["qualifier"].to_numpy(), cues.offsets.to_numpy(), cues.values.to_numpy()
+        name,
+        entity,
+        kind,
+        rows["qualifier"].to_numpy(),
+        cues.offsets.to_numpy(),
+        cues.values.to_numpy(),
     )
     # The first entity of a name has the name alone as its id.
     is_first = np.diff(name, prepend=-1) != 0
@@ -48,8 +53,10 @@ def told_apart(sightings: pa.Table) -> pa.Table:
     places = (rows[column].take(later).to_pylist() for column in ("corpus", "doc_id"))
     for row, *place in zip(later, *places, strict=True):
         ids[row] += "~" + hashlib.sha256("\0".join(place).encode()).hexdigest()[:10]
-    rows = rows.drop_columns(["entity_id"]).append_column("entity_id", pa.array(ids[founder], pa.string()))
-    return rows.select(sightings.column_names)
+    rows = rows.drop_columns(["entity_id"]).append_column(
+        "entity_id", pa.array(ids[founder], pa.string())
+    )
+    return rows.filter(rows["is_open"]).select(sightings.column_names)
 
 
 @njit(cache=True, nogil=True)

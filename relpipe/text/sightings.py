@@ -37,7 +37,9 @@ def sighted(
     A new entity's id is made of its name alone, until `namesakes` tells those apart.
     """
     document = np.searchsorted(tokens.offsets, linked.first, "right") - 1
-    spans = zip(tokens.start[linked.first].tolist(), tokens.end[linked.stop - 1].tolist(), strict=True)
+    spans = zip(
+        tokens.start[linked.first].tolist(), tokens.end[linked.stop - 1].tolist(), strict=True
+    )
     spelt = np.array([" ".join(text[start:end].split()) for start, end in spans], object)
     names, ids, qualifiers = _identities(linked, document, spelt, titles, tokens, index)
     is_kept = ~pd.Series(ids).isin([new_id(name) for name in blocked]).to_numpy()
@@ -50,7 +52,9 @@ def sighted(
     sighting = pd.factorize(document * len(ids) + number)[0]
     first = np.unique(sighting, return_index=True)[1]  # each sighting's first mention
     is_new = linked.entity >= len(index.flags)
-    is_pronoun = (linked.stop - linked.first == 1) & np.isin(words.role[linked.first], (HE, SHE, IT))
+    is_pronoun = (linked.stop - linked.first == 1) & np.isin(
+        words.role[linked.first], (HE, SHE, IT)
+    )
     kind = _kinds(linked, words, sighting, is_pronoun)
     qualifiers = np.where(qualifiers, qualifiers, _regions(linked, words, tokens, document))
     rarity = tagger().lexicon.rarity[tagger().lexicon.rows(tokens.folded)]
@@ -62,6 +66,7 @@ def sighted(
 
     all_ids = pa.array(ids, pa.string())
     columns = {
+        "is_new": pa.array(is_new[first]),
         "found_id": all_ids.take(first),
         "name": pa.array(names[first], pa.string()),
         "spellings": _spellings(spelt[~is_pronoun], sighting[~is_pronoun], len(first)),
@@ -92,7 +97,9 @@ def _identities(
     parts = [_QUALIFIED.split(title, maxsplit=1) for title in titles]
     names = spelt.copy()
     names[is_new] = spelt[np.searchsorted(linked.first, named_at[is_new]).clip(max=len(spelt) - 1)]
-    names[is_subject] = np.array([" ".join(part[0].split()) for part in parts], object)[document[is_subject]]
+    names[is_subject] = np.array([" ".join(part[0].split()) for part in parts], object)[
+        document[is_subject]
+    ]
 
     ids = np.empty(len(names), object)
     ids[~is_new] = index.entity_ids.take(linked.entity[~is_new]).to_pylist()
@@ -103,7 +110,9 @@ def _identities(
     return names, ids, first_words[document] * is_subject
 
 
-def _kinds(linked: Linked, words: Words, sighting: np.ndarray, is_pronoun: np.ndarray) -> np.ndarray:
+def _kinds(
+    linked: Linked, words: Words, sighting: np.ndarray, is_pronoun: np.ndarray
+) -> np.ndarray:
     """Each sighting's kind, by a vote of its mentions. Longer names count for more."""
     votes = np.zeros((sighting.max(initial=-1) + 1, len(KINDS) + 1))  # the last for no tag
     votes[:, OTHER_KIND] = 0.5

@@ -21,6 +21,7 @@ OUTSIDE = 0
 N_TAGS = 1 + 2 * len(KINDS)
 """A name of kind k opens with the tag 1 + 2k, and goes on with 2 + 2k."""
 ROWS, N_FEATURES = 1 << 18, 27
+UNKNOWN = 4
 _SLOTS = 1 << 16
 
 
@@ -28,13 +29,13 @@ class Lexicon(NamedTuple):
     """How the commonest English words are used. Any other word has the last row."""
 
     slots: np.ndarray  # hash table from the low 32 bits of a word's hash
-    capitals: np.ndarray  # 0 to 3, by the share of its uses within sentences that have a capital
+    usage: np.ndarray  # under UNKNOWN, how often it has a capital; over it, its usual kind of name
     rarity: np.ndarray  # -log2 of its share of all tokens
 
     @classmethod
-    def of(cls, keys: np.ndarray, capitals: np.ndarray, rarity: np.ndarray) -> "Lexicon":
+    def of(cls, keys: np.ndarray, usage: np.ndarray, rarity: np.ndarray) -> "Lexicon":
         slots = hash_table.build(keys.astype(np.int64))
-        return cls(slots, np.append(capitals, np.uint8(4)), np.append(rarity, rarity.max() + 1))
+        return cls(slots, np.append(usage, np.uint8(UNKNOWN)), np.append(rarity, rarity.max() + 1))
 
     def rows(self, words: np.ndarray) -> np.ndarray:
         return hash_table.find_all(self.slots, words & 0xFFFFFFFF)
@@ -56,7 +57,7 @@ class Tagger(NamedTuple):
 @cache
 def tagger() -> Tagger:
     with FILE.open("rb") as file, np.load(file) as saved:
-        lexicon = Lexicon.of(saved["keys"], saved["capitals"], saved["rarity"])
+        lexicon = Lexicon.of(saved["keys"], saved["usage"], saved["rarity"])
         return Tagger(lexicon, saved["weights"], saved["moves"])
 
 
@@ -93,13 +94,13 @@ def features_of(tokens: Tokens, opens: np.ndarray, words: Lexicon) -> tuple[np.n
     is_near[:-2] |= leads
     is_near[1:-1] |= leads
     places = np.flatnonzero(is_near)
-    shapes = _shapes(tokens, opens, has_capital, words.capitals[words.rows(tokens.folded)])
+    shapes = _shapes(tokens, opens, has_capital, words.usage[words.rows(tokens.folded)])
     return places, _features(places, tokens, opens, has_capital, shapes)
 
 
 @njit(cache=True, nogil=True)
 def _shapes(
-    tokens: Tokens, opens: np.ndarray, has_capital: np.ndarray, capitals: np.ndarray
+    tokens: Tokens, opens: np.ndarray, has_capital: np.ndarray, usage: np.ndarray
 ) -> np.ndarray:
     """[tokens, 3]: how each is written, that with its word's habits, and whether it is quoted."""
     shapes = np.empty((len(opens), 3), np.int32)
@@ -118,7 +119,9 @@ def _shapes(
                 ends_big = tokens.characters[end - 1] < ord("a")
                 shape += 32 + 64 * ends_big + 128 * (end - start == 1)
             own = written_in[tokens.folded[token] % _SLOTS]
-            habits = (4 * capitals[token] + (own[0] == text) + 2 * (own[1] == text)) * (kind > LOWER)
+            habits = (4 * usage[token] + (own[0] == text) + 2 * (own[1] == text)) * (
+                kind > LOWER
+            )
             is_quoted &= not opens[token]
             is_quoted ^= tokens.characters[start] in (0x22, 0x201C, 0x201D)
             shapes[token, 0], shapes[token, 1] = shape, shape + (habits << 20)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from relpipe.config import DATASET_CORPUS
 from relpipe.text.tokens import tokenise
@@ -46,18 +45,8 @@ def _tokens(examples: Examples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _texts(examples: Examples) -> Iterator[list[str]]:
-    lake = examples.lake
-    corpus = examples.source.corpus
-    if corpus == DATASET_CORPUS:  # A benchmark's held-out text stays unread.
+    if examples.source.corpus == DATASET_CORPUS:  # A benchmark's held-out text stays unread.
         yield from (list(marked_text(batch).texts) for batch in examples.batches("train"))
         return
-    # Ids are hashes, so a range of them is a random sample, whichever files hold it.
-    files = lake.files("sentences", partition=corpus)
-    share = min(1, _MAX_SENTENCES / sum(file.rows for file in files))
-    sample = pa.Table.from_batches(
-        batch.filter(pa.array(np.abs(batch["sentence_id"].to_numpy() / 2.0**63) <= share))
-        for file in files
-        for batch in lake.parquet("sentences", file).iter_batches(columns=["sentence_id", "text"])
-    )
-    for batch in sample.sort_by("sentence_id").to_batches(16384):
+    for batch in examples.sentences(["sentence_id", "text"], _MAX_SENTENCES).to_batches(16384):
         yield batch["text"].to_pylist()

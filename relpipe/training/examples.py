@@ -32,6 +32,17 @@ class Examples:
         for file in sorted((file for file in files if file.metadata.num_rows), key=_first_key):
             yield from file.iter_batches(size, columns=columns, use_threads=False)
 
+    def sentences(self, columns: list[str], about: int) -> pa.Table:
+        """A sample of the corpus that the examples came from, in a fixed order."""
+        # Ids are hashes, so a range of them is a random sample, whichever files hold it.
+        files = self.lake.files("sentences", partition=self.source.corpus)
+        share = min(1, about / sum(file.rows for file in files))
+        return pa.Table.from_batches(
+            batch.filter(pa.array(np.abs(batch["sentence_id"].to_numpy() / 2.0**63) <= share))
+            for file in files
+            for batch in self.lake.parquet("sentences", file).iter_batches(columns=columns)
+        ).sort_by("sentence_id")
+
     @property
     def source(self) -> ExampleSource:
         if not self.lake.state.examples:
@@ -45,11 +56,13 @@ class Examples:
     def count(self, split: str) -> int:
         return sum(file.rows for file in self.lake.files("examples", self.version, split))
 
-    def write_trained_pairs(self, file: Path) -> None:
+    def write_trained_pairs(self, file: Path, further: pa.Table | None = None) -> None:
         schema = pa.schema([("head_id", pa.string()), ("tail_id", pa.string())])
         with pq.ParquetWriter(file, schema) as writer:
             for batch in self.batches("train", schema.names, 1 << 20):
                 writer.write_batch(pa.record_batch(batch.columns, schema=schema))
+            if further:
+                writer.write_table(further.cast(schema))
 
     def relations(self, split: str) -> list[str]:
         found: set[str] = set()

@@ -13,25 +13,33 @@ import pyarrow as pa
 from relpipe.checker import wording
 from relpipe.checker.phrases import Choice, Probe, choose_phrases
 from relpipe.checker.questions import Ask
+from relpipe.config import DATASET_CORPUS
+from relpipe.facts.reading import HARDLY, SURELY
 from relpipe.facts.traits import Fact
+from relpipe.models.batch import Bags, concatenate
 from relpipe.models.model import Model
 from relpipe.ragged import row_of_each_value
 from relpipe.training.examples import Examples, featurised, marked_text
+from relpipe.training.labels import relabelled
+from relpipe.training.pool import Pool
+from relpipe.training.prospecting import Finds, Prospector
 from relpipe.training.quick import trained_quickly
 
 _MAX_BAGS = 200_000  # A random sample, since the table's order is shuffled.
 _SCOUT = {"epochs": 3, "adversarial": 0, "transformer": False, "batch_size": 128}
-_PHRASE_SHARE, _LABEL_SHARE = 0.25, 0.35  # of the budget, at most
+_PHRASE_SHARE, _LABEL_SHARE, _PROSPECTING_SHARE = 0.25, 0.35, 0.4  # of the budget, at most
 _CASES = 20  # true ones for each relation, and as many false
 _CONFUSABLE = 200  # other relations' sentences that the false cases are drawn from
 _WORTH_READING = 0.2  # the scout's least score
 _LEAST_GAP = 0.4  # Under this, the model would only learn the checker's mistakes.
-_SURELY, _HARDLY = 0.98, 0.88
+_THIN = 100  # A relation with fewer positive bags learns mostly from its phrase.
+_SCOUTS_BAGS = 20_000  # of the KB's, in each round of prospecting
 
 
 class Lesson(NamedTuple):
     phrases: dict[str, str]
     labels: dict[Fact, bool]
+    finds: Finds | None = None
 
 
 def prepare_lesson(
@@ -41,15 +49,36 @@ def prepare_lesson(
     names: Mapping[str, str],
     ask: Ask,
     budget: int,
+    has_new_entities: bool,
 ) -> Lesson:
     """`given` are the user's phrases, `names` the entities', and `budget` the most questions."""
     scouted = _Scouted(examples, model, names)
     choices = scouted.phrases(given, ask, int(_PHRASE_SHARE * budget))
-    labels = {}
-    if model.card.settings.has_unlabelled:  # Other losses take the KB at its word.
-        readable = {r: c.phrase for r, c in choices.items() if (c.gap or 0) >= _LEAST_GAP}
-        labels = scouted.labels(readable, ask, int(_LABEL_SHARE * budget))
-    return Lesson({relation: choice.phrase for relation, choice in choices.items()}, labels)
+    phrases = {relation: choice.phrase for relation, choice in choices.items()}
+    if not model.card.settings.has_unlabelled:  # Other losses take the KB at its word.
+        return Lesson(phrases, {})
+    sizes = zip(scouted.relations, scouted.bags.labels.sum(0), strict=True)
+    thin = {relation for relation, n in sizes if n < _THIN}
+    # So few triples cannot show a phrase to be bad, and the user's is all there is.
+    trusted = {relation: phrases[relation] for relation in sorted(thin & given.keys())}
+    readable = {r: c.phrase for r, c in choices.items() if (c.gap or 0) >= _LEAST_GAP}
+    labels, finds = scouted.labels(readable, ask, int(_LABEL_SHARE * budget)), None
+    wanted = trusted | readable if has_new_entities else trusted
+    if wanted and budget and examples.source.corpus != DATASET_CORPUS:
+        prospector = Prospector(Pool.of(examples, model), model, names, ask)
+        known = scouted.sample(labels)
+        finds = prospector.finds(
+            wanted,
+            thin & wanted.keys(),
+            scouted.scout,
+            lambda found: _scout(model, concatenate([known, found])),
+            int(_PROSPECTING_SHARE * budget),
+        )
+    return Lesson(phrases, labels, finds)
+
+
+def _scout(model: Model, bags: Bags) -> Model:
+    return trained_quickly(model, model.card.settings.model_copy(update=_SCOUT), bags)
 
 
 class _Scouted:
@@ -64,8 +93,19 @@ class _Scouted:
         )
         self.bags = featurised(rows, model.featuriser, self.relations)
         self.bag = row_of_each_value(self.bags.offsets)
-        self.scout = trained_quickly(
-            model, model.card.settings.model_copy(update=_SCOUT), self.bags
+        self.rows, self.scout = rows, _scout(model, self.bags)
+
+    def sample(self, labels: Mapping[Fact, bool]) -> Bags:
+        """Some of the bags, with `labels` added. Up to half are labelled ones."""
+        bags = relabelled(self.bags, self.rows, self.relations, labels)
+        is_labelled = bags.labels.any(1)
+        return bags.take(
+            np.r_[
+                tuple(
+                    np.flatnonzero(which)[: _SCOUTS_BAGS // 2]
+                    for which in (is_labelled, ~is_labelled)
+                )
+            ]
         )
 
     def phrases(self, given: Mapping[str, str], ask: Ask, budget: int) -> dict[str, Choice]:
@@ -104,7 +144,7 @@ class _Scouted:
             facts.append((head, relation, tail))
             asked.append(self._case(rows[best], True).asked(phrases[relation]))
         verdicts = zip(facts, ask(asked).tolist(), strict=True)
-        return {fact: p >= _SURELY for fact, p in verdicts if not _HARDLY < p < _SURELY}
+        return {fact: p >= SURELY for fact, p in verdicts if not HARDLY < p < SURELY}
 
     def _cases(self, column: int, rows: np.ndarray) -> list[Probe]:
         """`rows` are the sentences of positive bags, those most like the relation first.

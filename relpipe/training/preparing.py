@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
+import numpy as np
 import torch
 
 from relpipe.config import Config
@@ -45,7 +46,10 @@ def training_name(examples: Examples, config: Config, *taught_by: object) -> str
     )
 
 
-def untrained_model(examples: Examples, config: Config, progress: Progress = SILENT) -> Model:
+def untrained_model(
+    examples: Examples, config: Config, progress: Progress = SILENT, phrased: Iterable[str] = ()
+) -> Model:
+    """The `phrased` relations need no example, as the checker will find some."""
     settings, n_bags = settings_of(config), examples.count("train")
     if n_bags == 0:
         raise UserError(f"{examples.lake.root} has no bags; run `relpipe build-bags` first")
@@ -53,6 +57,8 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
         raise UserError(f"train.workers is {config.train.workers}, but there are {n_bags} bags")
     examples.require_kind(config.kind)
     relations = examples.relations("train")
+    from_phrases = sorted({*phrased} - {*relations}) if settings.has_unlabelled else []
+    relations = sorted(relations + from_phrases)
     if settings.kind == "sentences" and are_directed(relations):
         relations = sorted({*relations, *map(mirrored, relations)})
     torch.manual_seed(config.seed)
@@ -77,6 +83,7 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
         na_label=examples.source.na_label,
         name_index=examples.lake.state.name_index or "",
         examples_version=examples.version,
+        from_phrases=from_phrases,
         negative_relations=negative_relations(examples),
     )
     model = Model.untrained(card, featuriser, words)
@@ -93,8 +100,9 @@ def export_plan(
     teacher: Model | None = None,
     progress: Progress = SILENT,
     labels: Mapping[Fact, bool] | None = None,
+    further: Bags | None = None,
 ) -> Plan:
-    """`labels` say whether some facts that the KB lacks are true."""
+    """`labels` say whether some facts that the KB lacks are true. `further` bags are mixed in."""
     teaching = Teaching(teacher, model) if teacher else None
 
     def bags_of(split: str) -> Iterator[Bags]:
@@ -105,6 +113,8 @@ def export_plan(
             yield teaching.softened(bags, batch) if teaching and split == "train" else bags
 
     train: Iterable[Bags] = bags_of("train")
+    if further:
+        train = _mixed(train, -(-examples.count("train") // _BATCH_BAGS), further, config.seed)
     if teaching and config.model.unlabelled:
         train = [teaching.with_unlabelled(concatenate(list(train)), examples, config, progress)]
     valid = islice(bags_of("valid"), _MAX_VALIDATION_BAGS // _BATCH_BAGS)
@@ -117,3 +127,12 @@ def export_plan(
     plan = Plan(folder, *shards, config.seed)
     plan.save()
     return plan
+
+
+def _mixed(parts: Iterable[Bags], n_parts: int, further: Bags, seed: int) -> Iterator[Bags]:
+    """Shuffle an even share of `further` into each of the first `n_parts`."""
+    random = np.random.default_rng(seed)
+    shares = iter(np.array_split(random.permutation(len(further.labels)), n_parts))
+    for bags in parts:
+        both = concatenate([bags, further.take(next(shares, np.zeros(0, int)))])
+        yield both.take(random.permutation(len(both.labels)))

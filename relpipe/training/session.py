@@ -1,7 +1,10 @@
 """One training from start to finish: prepare the shards, train on Ray, and store the model."""
 
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import pyarrow.parquet as pq
 
 from relpipe.config import Config
 from relpipe.engines.ray import ray_session
@@ -14,6 +17,7 @@ from relpipe.models.devices import best_device
 from relpipe.models.model import Model
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
+from relpipe.training.lesson import Lesson
 from relpipe.training.plan import Plan
 from relpipe.training.preparing import export_plan, untrained_model
 from relpipe.training.tutoring import Tutor
@@ -33,14 +37,15 @@ def trained(
         progress.note("Going on with a training run that was cut off")
     else:
         with run.step("Preparing the word vectors"):
-            model = untrained_model(examples, config, progress)
-        labels = reviewed
+            model = untrained_model(examples, config, progress, tutor.relations())
+        lesson = Lesson({}, {})
         if tutor.checker:
             with run.step("Consulting the checker"):
-                labels = tutor.teach(model, examples, folder) | reviewed
+                lesson = tutor.teach(model, examples, folder)
         with run.step("Exporting shards"):
             teacher = _teacher(lake, config)
-            plan = export_plan(examples, model, config, folder, teacher, progress, labels)
+            labels, found = lesson.labels | reviewed, lesson.finds.bags if lesson.finds else None
+            plan = export_plan(examples, model, config, folder, teacher, progress, labels, found)
 
     with ray_session(config.train.ray_address, config.train.workers, progress):
         from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
@@ -64,7 +69,9 @@ def publish(model: Model, model_id: str, examples: Examples, training: Store) ->
     model.card.model_id = model_id
     with TemporaryDirectory(prefix="relpipe-") as folder:
         model.save(Path(folder))
-        examples.write_trained_pairs(Path(folder, registry.TRAINED_PAIRS_FILE))
+        found = training.read(registry.TRAINED_PAIRS_FILE)
+        further = pq.read_table(BytesIO(found)) if found else None
+        examples.write_trained_pairs(Path(folder, registry.TRAINED_PAIRS_FILE), further)
         if answers := training.read(registry.CHECKS_FILE):
             Path(folder, registry.CHECKS_FILE).write_bytes(answers)
         registry.publish(examples.lake, Path(folder), model_id)

@@ -1,12 +1,13 @@
 """Setting the checker to teach a model: fetching it, and storing what it said."""
 
+from io import BytesIO
+
 import pyarrow.parquet as pq
 
 from relpipe.checker import keeping
 from relpipe.checker.choosing import Checker, given_phrases
 from relpipe.checker.memory import Remembering
 from relpipe.config import Config
-from relpipe.facts.traits import Fact
 from relpipe.lake import registry
 from relpipe.lake.query import all_rows, query
 from relpipe.lake.store import Store
@@ -15,7 +16,7 @@ from relpipe.models.devices import best_device
 from relpipe.models.model import Card, Model
 from relpipe.progress import Progress
 from relpipe.training.examples import Examples
-from relpipe.training.lesson import prepare_lesson
+from relpipe.training.lesson import Lesson, prepare_lesson
 
 
 class Tutor:
@@ -33,19 +34,25 @@ class Tutor:
 
     def recipe(self) -> object:
         """What its teaching depends on."""
-        return self.checker and [self.checker.name, self.phrases, self.settings.budget]
+        sentences = self.lake.state.tables.get("sentences")
+        source = self.lake.state.examples
+        text = sentences and source and sentences.contents.get(source.corpus)
+        return self.checker and [self.checker.name, self.phrases, self.settings.budget, text]
 
-    def teach(self, model: Model, examples: Examples, folder: Store) -> dict[Fact, bool]:
-        """Gives labels. The phrases go on the model's card, and the answers in `folder`."""
+    def relations(self) -> list[str]:
+        """Those that it can teach with no triple."""
+        return list(self.phrases) if self.checker else []
+
+    def teach(self, model: Model, examples: Examples, folder: Store) -> Lesson:
+        """The phrases go on the model's card, and the answers in `folder`."""
         assert self.checker
         ask = Remembering(
             self.checker.name, self.checker.load(self.device), self._stored(), self.progress
         )
-        named = "SELECT entity_id, name FROM entities WHERE entity_id IN (SELECT {} FROM examples)"
-        names = dict(
-            query(self.lake, " UNION ".join(map(named.format, ("head_id", "tail_id")))).rows
-        )
-        lesson = prepare_lesson(examples, model, self.phrases, names, ask, self.settings.budget)
+        names = dict(query(self.lake, "SELECT entity_id, name FROM entities").rows)
+        has_new = self.lake.has("sightings") and bool(self.lake.files("sightings"))
+        budget = self.settings.budget
+        lesson = prepare_lesson(examples, model, self.phrases, names, ask, budget, has_new)
         model.card.checker, model.card.phrases = self.checker.kept, lesson.phrases
         folder.write(registry.CHECKS_FILE, ask.as_parquet())
         confirmed = sum(lesson.labels.values())
@@ -53,7 +60,12 @@ class Tutor:
             f"The checker read {ask.n_read:,} new sentences. Of the facts that the KB lacks, "
             f"it confirmed {confirmed:,} and refused {len(lesson.labels) - confirmed:,}"
         )
-        return lesson.labels
+        if lesson.finds:
+            pq.write_table(lesson.finds.pairs, content := BytesIO())
+            folder.write(registry.TRAINED_PAIRS_FILE, content.getvalue())
+            found = ", ".join(f"{name} {n:,}" for name, n in lesson.finds.n_confirmed.items())
+            self.progress.note(f"It found further examples in the corpus: {found}")
+        return lesson
 
     def _stored(self) -> list[pq.ParquetFile]:
         files = self.lake.files("checks") if self.lake.has("checks") else []

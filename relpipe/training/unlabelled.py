@@ -16,6 +16,7 @@ from relpipe.formats.records import Document
 from relpipe.models.batch import Bags
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
+from relpipe.models.ner import discovery_of
 from relpipe.text.align import align, marked_pairs
 from relpipe.text.name_index import open_index
 from relpipe.training.examples import Examples, class_numbers, marked_text
@@ -73,7 +74,7 @@ def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[
     files = corpus_files(corpus)
     for documents in read_batches(files, Document, corpus.format):
         _refuse_unreadable(documents)
-        rows = align(documents, index, config.bags, config.linker.ner)[1].flatten()
+        rows = align(documents, index, config.bags, discovery_of(config)).sentences.flatten()
         text = MarkedText(*marked_pairs(rows)[:3])
         keys = [_letters(each) for each in text.texts]
         is_new = np.array([key not in seen for key in keys], bool)

@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from relpipe.text.ner import recogniser
 from support import aligned, documents, name_index
 
 from relpipe.config import BagSettings
@@ -10,7 +11,6 @@ from relpipe.errors import UserError
 from relpipe.formats.records import Mention
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
-from relpipe.text.ner import recogniser
 
 CITIES = {name[0]: name for name in ("Oslo", "Bern", "Lima", "Quito")}
 

@@ -31,7 +31,7 @@ def pool(
     i, piece = row // (banks * pieces), row % pieces
     column = f if banks == 1 else row // pieces % banks * filters + f
     # Reading on into the padding keeps the loads 16 bytes wide.
-    is_read = (f < (filters + 7) // 8 * 8 if banks == 1 else f < filters)
+    is_read = f < (filters + 7) // 8 * 8 if banks == 1 else f < filters
     first, n = _sentence_of(i, offsets, sentence)
     own_cuts = cuts + row // pieces * (pieces - 1) + piece
     begin = tl.load(own_cuts - 1, piece > 0, 0).to(tl.int32)
