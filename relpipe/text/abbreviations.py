@@ -9,11 +9,15 @@ from relpipe.text.tokens import DIGIT, UPPER
 _MAX_CHARACTERS = 10
 _MAX_TOKENS = 3  # as in 5-FU
 _MAX_DEFINITIONS = 200
+_DISTINCTIVE = 4  # characters. A symbol this long, such as NLRP3, seldom has two meanings.
 
 
 @njit(nogil=True)
 def link_abbreviations(words: Words, characters: np.ndarray, links: Links) -> None:
-    """A short form means its long form's entity, or nothing if the KB lacks the long form."""
+    """A short form means its long form's entity.
+
+    If the KB lacks the long form, only a distinctive short form keeps its own link.
+    """
     n_defined = 0
     for bracket in np.flatnonzero(words.role == OPENING):
         first = stop = int(bracket) + 1
@@ -37,13 +41,10 @@ def link_abbreviations(words: Words, characters: np.ndarray, links: Links) -> No
         long_first = _long_form(words, characters, bracket, short)
         if long_first != NONE:
             n_defined += 1
-            _link_uses(
-                words,
-                links,
-                first,
-                stop,
-                _entity_of(links, long_first, bracket, links.entity[first]),
-            )
+            own = links.entity[first] if links.stop[first] == stop else NONE
+            entity = _entity_of(links, long_first, bracket, own)
+            if entity != NONE or own == NONE or len(short) < _DISTINCTIVE:
+                _link_uses(words, links, first, stop, entity)
 
 
 @njit(nogil=True)

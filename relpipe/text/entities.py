@@ -6,12 +6,20 @@ import pyarrow.compute as pc
 
 from relpipe.ragged import offsets_of
 
+_PASSAGE_GAP = 3  # lines. PubTator has a blank line, a title and an abstract between passages.
+
 
 def merge_entities(records: pa.Table) -> pa.Table:
     """The commonest name becomes `name`, and the rest `aliases`. Nameless entities are dropped."""
     records = records.sort_by([("file", "ascending"), ("line", "ascending")]).combine_chunks()
     ids = pc.unique(records["entity_id"]).sort()
     entity = pc.index_in(records["entity_id"], ids).to_numpy()
+
+    # A passage is a run of records on nearby lines: the mentions of one annotated text.
+    steps = np.diff(records["line"].fill_null(0).to_numpy(), prepend=0)
+    records = records.append_column(
+        "passage", pa.array(np.cumsum((steps > _PASSAGE_GAP) | (steps < 0)))
+    )
 
     def values(column: str, weight: int = 1) -> pa.Table:
         given = records[column].combine_chunks()
@@ -51,6 +59,7 @@ def merge_entities(records: pa.Table) -> pa.Table:
             "name": first(names),
             "aliases": pa.ListArray.from_arrays(offsets_of(n_aliases).astype(np.int32), aliases),
             "name_uses": ranked(*spellings, column="weight_sum"),  # name first, then aliases
+            "passages": ranked(values("passage")),
             "description": first(ranked(values("description"))),
             "types": ranked(values("types")),
             "page": first(ranked(values("page"))),

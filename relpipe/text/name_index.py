@@ -18,8 +18,9 @@ from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.names import Name, idle_nouns, ignores_case, regions, usable_names
 from relpipe.text.tokens import DIGIT, LOWER, tokenise, word_hashes
 from relpipe.text.type_signatures import ArgumentTypes
+from relpipe.text.usage import companions, counts_mentions
 
-INDEX_VERSION = 2  # Increase when the same KB would give a different index, to force a rebuild.
+INDEX_VERSION = 3  # Increase when the same KB would give a different index, to force a rebuild.
 MAX_NAME_TOKENS = 24
 REGION, IDLE_NOUN = 1, 2
 _NO_IDS = pa.array([], pa.string())
@@ -52,7 +53,7 @@ class NameIndex(NamedTuple):
     entity_ids: pa.Array
     names: Names
     words: Cues  # hashes of the words in each entity's description
-    neighbours: Cues  # the entities that share a triple with each entity
+    neighbours: Cues  # the entities that share a triple with each entity, and its companions
     flags: np.ndarray  # [entities] REGION and IDLE_NOUN
     roles: np.ndarray  # [entities, 2] from `types`
     types: ArgumentTypes
@@ -92,6 +93,8 @@ class NameIndex(NamedTuple):
         plain_words = np.unique(described.folded[described.kind == LOWER])
         found = list(usable_names(entities, prominence, settings))
         names = _names(found, prominence, plain_words, not ignores_case(entities, settings))
+        if counts_mentions(entities):
+            neighbours = _with_more(neighbours, *companions(entities, _namesakes(names)))
         roles = types.roles(entities["types"].to_pylist())
         flags = REGION * regions(entities) + IDLE_NOUN * idle_nouns(entities, arguments, settings)
         return cls(ids, names, words, neighbours, flags.astype(np.uint8), roles, types)
@@ -195,6 +198,23 @@ def _cues(owner: np.ndarray, keys: np.ndarray, n_entities: int) -> Cues:
         offsets_of(np.bincount(owner[kept], minlength=n_entities)),
         distinct[key[kept]].astype(np.int64),
         weights[kept],
+    )
+
+
+def _namesakes(names: Names) -> np.ndarray:
+    """Return the entities that share a name with another."""
+    form = row_of_each_value(names.offsets)
+    is_shared = (np.diff(form) == 0) & (np.diff(names.entity) != 0)
+    return np.unique(names.entity[np.isin(form, form[1:][is_shared])])
+
+
+def _with_more(cues: Cues, owner: np.ndarray, keys: np.ndarray, weights: np.ndarray) -> Cues:
+    owner = np.concatenate([row_of_each_value(cues.offsets), owner])
+    order = np.argsort(owner, kind="stable")
+    return Cues(
+        offsets_of(np.bincount(owner, minlength=len(cues.offsets) - 1)),
+        np.concatenate([cues.keys, keys])[order],
+        np.concatenate([cues.weights, weights], dtype=np.float32)[order],
     )
 
 

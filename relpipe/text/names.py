@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from relpipe.config import Linker
 from relpipe.errors import UserError
 from relpipe.text.common_words import COMMON_WORDS
-from relpipe.text.variants import learn_synonyms, variants
+from relpipe.text.usage import Term, counts_mentions, fragments, term, term_uses
+from relpipe.text.variants import dotted_forms, learn_synonyms, respaced, variants
 
 # Doubt and support share a unit: the inverse document frequency of a word or neighbour in the KB.
 SURE, DOUBTFUL, VERY_DOUBTFUL = 0.0, 5.0, 11.0
@@ -24,6 +25,8 @@ _WORD = re.compile(r"\w+")
 _STRAY_SHARE = 0.02
 _VARIANT_USES = -0.45  # A generated spelling ranks below any name that the KB has.
 _HUB_SHARE = 0.005  # Hubs are this share of the entities: those in the most triples.
+_N_WELL_KNOWN = 50  # entities, in a KB that is too small to have that many hubs
+_DOTTED = re.compile(r"(?:[A-Z]\. ?)+[A-Z]\.?")
 
 
 class Name(NamedTuple):
@@ -40,14 +43,21 @@ class _Kb(NamedTuple):
     hub_prominence: float
     labels: set[str]
     everyday_words: set[str]
+    fragments: set[Term]
 
 
 def ignores_case(entities: pa.Table, settings: Linker) -> bool:
-    """Whether to ignore case. `auto` does if most names are lower-case, as in biomedicine."""
+    """Whether to ignore case. `auto` does if lower-case names outnumber capitalised ones.
+
+    Symbols such as "TP53" and "Nrf2" count as neither.
+    """
     if settings.case != "auto":
         return settings.case == "ignore"
-    is_lower = pc.match_substring_regex(entities["name"], r"^\p{Ll}")
-    return (pc.sum(is_lower).as_py() or 0) > len(entities) / 2
+    n_lower, n_capitalised = (
+        pc.sum(pc.match_substring_regex(entities["name"], start)).as_py() or 0
+        for start in (r"^\p{Ll}", r"^\p{Lu}\p{Ll}\PN*$")
+    )
+    return n_lower > n_capitalised
 
 
 def regions(entities: pa.Table) -> np.ndarray:
@@ -76,13 +86,17 @@ def idle_nouns(entities: pa.Table, arguments: pa.Array, settings: Linker) -> np.
 
 def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -> Iterator[Name]:
     labels = entities["name"].to_pylist()
+    has_terms = ignores_case(entities, settings)
+    terms = term_uses(entities if has_terms else entities[:0])
     kb = _Kb(
-        ignores_case=ignores_case(entities, settings),
+        ignores_case=has_terms,
         entities_with_word=Counter(word for label in labels for word in set(_WORD.findall(label))),
         hub_prominence=max(1, np.quantile(prominence, 1 - _HUB_SHARE)) if labels else 1,
         labels=set(labels),
         everyday_words=_everyday_words(entities),
+        fragments=fragments(terms) if counts_mentions(entities) else set(),
     )
+    least_known = np.sort(np.append(prominence, -1))[-_N_WELL_KNOWN - 1 :][0]
     taken = {name.casefold() for name in (*settings.block, *settings.pin)}
     all_aliases, all_uses, pages = (
         entities[key].to_pylist() for key in ("aliases", "name_uses", "page")
@@ -96,15 +110,29 @@ def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -
         written.setdefault(page.partition(" (")[0] if page else label, 0)
         spellings = {unicodedata.normalize("NFC", text.strip()): n for text, n in written.items()}
         is_hub = prominence[entity] >= kb.hub_prominence
+        is_well_known = is_hub or prominence[entity] > least_known
+        generated: dict[tuple[str, bool], float] = {}  # the doubt of each text and `any_case`
         for text, n_uses in spellings.items():
             if text.casefold() in taken or not _can_be_a_name(text, label, spellings, kb):
                 continue
             any_case = text.islower() or (kb.ignores_case and not _is_abbreviation(text))
             doubt = _doubt(text, label, page, is_hub, kb)
+            if _DOTTED.fullmatch(text) or _is_initials(text, label, page):
+                # Unlike "IN" or "US", dotted letters are never a word.
+                dotted_doubt = SURE if is_well_known or page is None else doubt
+                generated |= {(other, False): dotted_doubt for other in dotted_forms(text)}
+                doubt = dotted_doubt if "." in text else doubt
+            if term(text) in kb.fragments:
+                doubt = max(doubt, DOUBTFUL)
             yield Name(text, entity, n_uses, any_case, doubt)
-            if kb.ignores_case and any_case:
-                others = (other for other in variants(text.lower(), synonyms) if other not in taken)
-                yield from (Name(other, entity, _VARIANT_USES, True, doubt) for other in others)
+            if kb.ignores_case:
+                others = respaced(text) + (variants(text.lower(), synonyms) if any_case else [])
+                for other in others:
+                    if (key := term(other)) not in terms and key not in kb.fragments:
+                        generated.setdefault((other, any_case), doubt)
+        for (text, any_case), doubt in generated.items():
+            if text.casefold() not in taken and text not in spellings:
+                yield Name(text, entity, _VARIANT_USES, any_case, doubt)
     yield from _pinned(entities, settings)
 
 
@@ -132,7 +160,7 @@ def _can_be_a_name(text: str, label: str, spellings: Container[str], kb: _Kb) ->
 def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> float:
     words = _WORD.findall(text)
     letters = "".join(words)
-    if letters.isupper() and letters in (_initials(label), _initials(page or "")):
+    if _is_initials(letters, label, page):
         return (
             SURE
             if is_hub or (page is None and len(letters) > 2)
@@ -170,14 +198,20 @@ def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> fl
     return DOUBTFUL if is_likely and not text.islower() else VERY_DOUBTFUL
 
 
-def _initials(name: str) -> str:
-    initials = "".join(word[0] for word in _WORD.findall(name) if word[0].isupper())
-    return initials if len(initials) > 1 else ""
+def _is_initials(letters: str, label: str, page: str | None) -> bool:
+    return (
+        len(letters) > 1
+        and letters.isupper()
+        and any(
+            letters == "".join(word[0] for word in _WORD.findall(name) if word[0].isupper())
+            for name in (label, page or "")
+        )
+    )
 
 
 def _is_abbreviation(text: str) -> bool:
-    """Whether `text` is like "AD" or "Mg", which must not match "ad" or "mg"."""
-    return len(text) <= 2 or (len(text) <= 6 and not text[1:].islower())
+    """Whether `text` is like "AD" or "Pro", which must not match "ad" or "pro"."""
+    return len(text) <= 2 + text[0].isupper() or (len(text) <= 6 and not text[1:].islower())
 
 
 def _pinned(entities: pa.Table, settings: Linker) -> Iterator[Name]:
