@@ -1,7 +1,7 @@
 """Matching a file's headings to the columns that a kind of record has."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -22,6 +22,8 @@ class Columns:
     required: Sequence[str]
     positional: Sequence[str] = ()  # their order in a file with no header; empty if it needs one
     is_configurable: bool = True  # whether the config has a `columns` key for them
+    # A reader calls this with the file's headings that it uses, and with all of them.
+    on_headings: Callable[[Iterable[str], Sequence[str]], None] = lambda used, headings: None
 
     @cached_property
     def _by_name(self) -> dict[str, tuple[int, str]]:
@@ -80,6 +82,7 @@ class Columns:
         found = self.match(headings, chosen)
         if missing := self.missing(found, chosen):
             raise UserError(f"{file.uri}: {self.lack(missing[0], headings, file)}")
+        self.on_headings((headings[at] for at in found.values()), headings)
         return {column: headings[at] for column, at in found.items()}
 
     def rename(self, rows: Iterable[Fields | Reject], file: File) -> Iterator[Fields | Reject]:
@@ -90,6 +93,7 @@ class Columns:
             found = self.match(keys, self.chosen(file))
             if missing := self.missing(found, {}):
                 return self.lack(missing[0], keys, file)
+            self.on_headings((keys[at] for at in found.values()), keys)
             return {column: keys[at] for column, at in found.items()}
 
         for row in rows:

@@ -114,6 +114,8 @@ def to_fields(
     first_line, header, positions, widest, has_alias_cells = layout
     headings = header.cells if header else []
     own = {c: headings[at] if at < len(headings) else f"#{at + 1}" for c, at in positions.items()}
+    alias_cells = headings[positions["aliases"] :] if has_alias_cells else []
+    columns.on_headings([*own.values(), *alias_cells], headings)
     spaces = {column: space for column, heading in own.items() if (space := id_space(heading))}
     spaces.pop("name", None)
     fewest = 1 + max(positions[column] for column in columns.required)

@@ -1,8 +1,10 @@
 """Records as rows of named columns, in whichever container."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -106,6 +108,7 @@ _VERDICTS = dict.fromkeys(["yes", "y", "true", "t", "1", "correct", "accept", "o
 _VERDICTS |= dict.fromkeys(
     ["no", "n", "false", "f", "0", "wrong", "incorrect", "reject", "✗"], False
 )
+_FIRST_ROWS = 100
 _UNDECIDED = ("", "?", "skip", "unsure")
 _MENTION = Columns(
     {"entity_id": ["id", "entity"], "start": ["char_start"], "end": ["char_end"], "type": []}, []
@@ -119,6 +122,20 @@ def columns_for(record: type, file: File) -> Columns:
 def read(container: Container, record: type, file: File) -> Iterator[Any]:
     parse = _PARSERS[record]
     return parsed(container(file, columns_for(record, file)), partial(parse, file))
+
+
+def headings_in(container: Container, record: type, file: File) -> tuple[list[str], list[str]]:
+    """The headings that are read, and those that are not. Of JSON, only the first rows count."""
+    used: list[str] = []
+    seen: list[str] = []
+
+    def note(own: Iterable[str], headings: Sequence[str]) -> None:
+        used.extend(own)
+        seen.extend(headings)
+
+    columns = replace(columns_for(record, file), on_headings=note)
+    deque(islice(container(file, columns), _FIRST_ROWS), maxlen=0)
+    return used, [heading for heading in dict.fromkeys(seen) if heading and heading not in used]
 
 
 def json_rows(file: File, columns: Columns) -> Iterator[Fields | Reject]:

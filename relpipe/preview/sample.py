@@ -19,6 +19,7 @@ class Sample(NamedTuple):
     rows: pa.Table  # the usable records
     share: float  # of the input's bytes that they came from; 0 if that is not known
     description: dict[str, Any]
+    files: list[File]  # those that were read
 
 
 def take_sample(
@@ -33,7 +34,7 @@ def take_sample(
     # Stepping by the golden ratio spreads any number of picks evenly.
     order = sorted(range(len(files)), key=lambda number: number * 0.618034 % 1)
     first_files: dict[str, File] = {}  # of each format
-    batches, whole_bytes, size, is_cut = [], 0, 0, False
+    batches, read, size, is_cut = [], [], 0, False
     for file in (files[number] for number in order):
         chosen = format_of(file, record, format_name).name
         first_files.setdefault(chosen, file)
@@ -42,7 +43,7 @@ def take_sample(
                 break
             batches.append(batch)
             size += batch.nbytes
-        whole_bytes += file.size
+        read.append(file)
         if size >= max_bytes:
             break
 
@@ -53,7 +54,8 @@ def take_sample(
         raise UserError(fatal["reason"][0].as_py())
     examples = _one_of_each_reason([*bad[:1000].to_pylist(), *rejects[:1000].to_pylist()])
     refuse_unusable(key, len(rows), len(rows) - len(rejects), len(bad), examples, max_reject_share)
-    share = 0 if is_cut else whole_bytes / max(1, sum(file.size for file in files))
+    read_bytes, all_bytes = (sum(file.size for file in each) for each in (read, files))
+    share = 0 if is_cut else read_bytes / max(1, all_bytes)
     firsts = {
         name: format_of(file, record, name).first_row(file, record)
         for name, file in first_files.items()
@@ -72,7 +74,7 @@ def take_sample(
         "rejected": len(rejects),
         "rejects": examples,
     }
-    return Sample(rows.filter(rows["reason"].is_null()), share, description)
+    return Sample(rows.filter(rows["reason"].is_null()), share, description, read)
 
 
 def _one_of_each_reason(rejects: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support import relpipe
 
@@ -114,11 +116,68 @@ def tiny(tmp_path):
 )
 def test_no_positive_bag_comes_with_its_cause(tiny, triple, override, cause):
     (tiny / "t.tsv").write_text(triple)
-    (warning,) = checked(tiny, override)["warnings"]
-    assert cause in warning
+    assert cause in checked(tiny, override)["warnings"][0]
 
 
 @pytest.mark.parametrize("triple", ["Peru,capital,Lima", "http://x/Peru,capital,http://x/Lima"])
 def test_triples_of_names_need_no_entities(tiny, triple):
     (tiny / "t.tsv").write_text(triple)
     assert checked(tiny, "kb.entities=null")["reach"]["together"] == 1
+
+
+def warnings_with(words, folder, *overrides):
+    return [each for each in checked(folder, *overrides)["warnings"] if words in each]
+
+
+def test_a_relation_with_under_twenty_triples_is_told_to_get_a_phrase(tiny):
+    sizes = {"capital": 20, "acquired": 19}
+    rows = (f"Q1\t{name}\tQ{n + 2}\n" for name, size in sizes.items() for n in range(size))
+    (tiny / "t.tsv").write_text("".join(rows))
+    (warning,) = warnings_with("no phrase", tiny)
+    assert "no phrase: acquired (19)." in warning
+    assert "relations.acquired.phrase" in warning
+
+
+def test_a_relation_with_a_phrase_needs_no_triples(tiny):
+    (tiny / "r.csv").write_text(
+        "relation,name,phrase\ncapital,seat,\nP1,owns,{head} owns {tail}.\nP2,sued,\n"
+    )
+    (warning,) = warnings_with("no phrase", tiny, "kb.relations=r.csv")
+    assert "no phrase: seat (1), sued (0)." in warning
+    phrases = (f"relations.{name}.phrase='{{head}} {name} {{tail}}.'" for name in ("seat", "sued"))
+    assert warnings_with("no phrase", tiny, "kb.relations=r.csv", *phrases) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "content", "ignored"),
+    [
+        ("kb.triples", "t.csv", "head,relation,tail,year,by\nQ1,capital,Q2,1535,x\n", "year, by"),
+        ("kb.entities", "e.csv", ",id,name,nicknames\n0,Q1,Peru,x\n1,Q2,Lima,y\n", "nicknames"),
+        ("kb.relations", "r.csv", "relation,name,pattern\ncapital,capital,x\n", "pattern"),
+        ("corpus.paths", "c.jsonl", '{"text": "Lima."}\n{"text": "Peru.", "date": 1}\n', "date"),
+    ],
+)
+def test_ignored_columns_are_named_with_their_file(tiny, key, name, content, ignored):
+    (tiny / name).write_text(content)
+    (warning,) = warnings_with("ignores", tiny, f"{key}={name}")
+    assert f"{name}: {ignored}." in warning
+
+
+def test_files_with_the_same_ignored_columns_share_a_warning(tiny):
+    for n in range(3):
+        pq.write_table(pa.table({"text": ["Lima."], "author": ["x"]}), tiny / f"c{n}.parquet")
+    (warning,) = warnings_with("ignores", tiny, "corpus.paths=c*.parquet")
+    assert "c1.parquet and 1 more: author." in warning
+
+
+@pytest.mark.parametrize(
+    ("content", "overrides"),
+    [
+        ("id,name,nicknames\nQ1,Peru,x\n", ["kb.columns.aliases=nicknames"]),
+        ("id,name,first,second\nQ1,Peru,x,y\n", ["kb.columns.aliases=3+"]),
+        ("item,itemLabel,prop,value\nQ1,Peru,capital,Q2\n", ["kb.triples=e.csv"]),
+    ],
+)
+def test_a_column_that_some_input_reads_is_not_ignored(tiny, content, overrides):
+    (tiny / "e.csv").write_text(content)
+    assert warnings_with("ignores", tiny, "kb.entities=e.csv", *overrides) == []
