@@ -9,18 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from relpipe.text import abbreviations, disambiguation, document, qualifiers, spotting, subject
+from relpipe.text import (
+    abbreviations,
+    disambiguation,
+    document,
+    initials,
+    pins,
+    qualifiers,
+    spotting,
+    subject,
+)
 from relpipe.text.abbreviations import link_abbreviations
 from relpipe.text.dated_works import of_another_year
 from relpipe.text.disambiguation import Context, link_other_names, link_sure_names
 from relpipe.text.document import NONE, Links, Words, no_links, part
 from relpipe.text.name_index import IDLE_NOUN, Cues, NameIndex, Names
+from relpipe.text.pins import restore_pins, spotted_pins
 from relpipe.text.qualifiers import unlink_namesakes
 from relpipe.text.spotting import spot_names
 from relpipe.text.subject import link_subject
 from relpipe.text.tokens import Tokens, tokenise
 
-_RULES = (document, spotting, disambiguation, subject, qualifiers, abbreviations)
+_RULES = (document, spotting, disambiguation, subject, qualifiers, abbreviations, initials, pins)
 STEPS = ("spotting", "subject", "disambiguation", "qualifiers", "abbreviations")
 UNDECIDED = -2
 _NO_TRACE = np.zeros((len(STEPS), 0), np.int64)
@@ -61,7 +71,8 @@ def link(
     )
     # Drop unused common nouns only now, so that they could support other links.
     found = found[index.flags[found[:, 2]] & IDLE_NOUN == 0]
-    return Linked(*found[~of_another_year(found, tokens, words.role, index.words)].T)
+    found, is_pinned = found[:, :3], found[:, 3] > 0
+    return Linked(*found[is_pinned | ~of_another_year(found, tokens, words.role, index.words)].T)
 
 
 @njit(nogil=True)
@@ -89,7 +100,7 @@ def _compiled() -> Any:
         trace: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0
-        found, n = np.empty((offsets[-1], 3), np.int64), 0
+        found, n = np.empty((offsets[-1], 4), np.int64), 0
         named_in = np.full(len(neighbours.offsets), NONE, np.int32)
         for number in range(len(offsets) - 1):
             begin = offsets[number]
@@ -101,6 +112,7 @@ def _compiled() -> Any:
             )
 
             spot_names(words, names, links)
+            pinned = spotted_pins(names, links)
             _note(links, trace[0])
             link_sure_names(words, names, links, context)
             topic = link_subject(title, words, names, links, context)
@@ -111,6 +123,7 @@ def _compiled() -> Any:
             unlink_namesakes(words, names, flags, links, context, topic)
             _note(links, trace[3])
             link_abbreviations(words, characters, links)
+            is_pinned = restore_pins(pinned, links)
             _note(links, trace[4])
 
             for first in np.flatnonzero(links.entity != NONE):
@@ -119,6 +132,7 @@ def _compiled() -> Any:
                     begin + links.stop[first],
                     links.entity[first],
                 )
+                found[n, 3] = is_pinned[first]
                 n += 1
         return found[:n]
 

@@ -17,6 +17,7 @@ from relpipe.text.document import (
     continues_name,
     role_at,
 )
+from relpipe.text.initials import cuts_initials
 from relpipe.text.name_index import Names
 from relpipe.text.tokens import DIGIT, UPPER
 
@@ -45,7 +46,7 @@ def longest_name(words: Words, first: int, names: Names) -> tuple[int, int, int]
             break
         exact = hash_table.chain(exact, words.exact[token])
         for name in range(names.offsets[form], names.offsets[form + 1]):
-            if names.exact[name] == exact or names.exact[name] == 0:
+            if names.exact[name] in (exact, 0) and not cuts_initials(words, first, token + 1):
                 best = (token + 1, form, exact)
     return best
 

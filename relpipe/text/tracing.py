@@ -37,8 +37,9 @@ def refusal(
     trace = np.full((len(STEPS), len(tokens.start)), NONE)
     linked = link(tokens, sentence_openers([text], tokens), [title or ""], index, trace)
     first = np.searchsorted(tokens.end, start, "right")
+    if entity in linked.entity[linked.first == first]:
+        return None
     for step, state in zip(STEPS, trace[:, first], strict=True):
         if state not in (UNDECIDED, entity):
             return _LOST_AT[step]
-    is_linked = entity in linked.entity[linked.first == first]
-    return None if is_linked else "the text means a work from another year"
+    return "the text means a work from another year"

@@ -64,9 +64,9 @@ def test_neo4j():
 def test_hetionet():
     assert [relation for _, relation, _ in triples_of("hetionet")] == ["CtD", "CbG", "CpS"]
     assert rows_of("hetionet", Entity)[0].types == ["Compound"]
-    (warning,) = check(config_of("hetionet"))["warnings"]
+    warning, few_triples = check(config_of("hetionet"))["warnings"]
     assert "`linker.case: ignore` the sample has 3 positive bags, against 1" in warning
-    assert check(config_of("hetionet", "linker.case=ignore"))["warnings"] == []
+    assert check(config_of("hetionet", "linker.case=ignore"))["warnings"] == [few_triples]
 
 
 def test_a_query_service_download():
