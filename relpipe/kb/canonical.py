@@ -31,7 +31,7 @@ def traits_of(triples: DataFrame, declared: Mapping[str, RelationSettings]) -> T
     absent = ({*declared} | paired) - {row[0] for row in found}
     if unknown := sorted(absent - {name for name, given in declared.items() if given.phrase}):
         raise UserError(
-            f"relations: the KB has no relation {unknown[0]} to extract; check its name, or give it a phrase"
+            f"relations: the KB has no relation {unknown[0]} to extract; give it a phrase"
         )
     symmetric, single_valued = set(), set()
     for name, n, mirrored, heads, single in [*found, *((name, 0, 0, 0, 0) for name in absent)]:

@@ -13,6 +13,8 @@ from relpipe.text import (
     disambiguation,
     discovery,
     document,
+    initials,
+    pins,
     qualifiers,
     spotting,
     subject,
@@ -23,13 +25,24 @@ from relpipe.text.disambiguation import Context, link_other_names, link_sure_nam
 from relpipe.text.discovery import discover
 from relpipe.text.document import NONE, Links, Words, no_links, part
 from relpipe.text.name_index import IDLE_NOUN, Cues, NameIndex, Names
+from relpipe.text.pins import restore_pins, spotted_pins
 from relpipe.text.qualifiers import unlink_namesakes
 from relpipe.text.spotting import spot_names
 from relpipe.text.subject import link_subject
 from relpipe.text.tagger import tagger
 from relpipe.text.tokens import Tokens
 
-_RULES = (document, spotting, disambiguation, subject, qualifiers, discovery, abbreviations)
+_RULES = (
+    document,
+    spotting,
+    disambiguation,
+    subject,
+    qualifiers,
+    abbreviations,
+    initials,
+    pins,
+    discovery,
+)
 STEPS = ("spotting", "subject", "disambiguation", "qualifiers", "abbreviations")
 UNDECIDED = -2
 _NO_TRACE = np.zeros((len(STEPS), 0), np.int64)
@@ -62,7 +75,7 @@ def link(
     To debug a single document, pass `trace` [STEPS, tokens]. It receives the entity at each token
     after each step.
     """
-    found = _compiled()(
+    found = _compiled(discovers)(
         words,
         tokens.offsets,
         tokens.characters,
@@ -72,15 +85,15 @@ def link(
         index.words,
         index.neighbours,
         index.flags,
-        discovers,
         trace,
     )
     is_kept = found[:, 2] >= len(index.flags)
     known = found[~is_kept]
     # Drop unused common nouns only now, so that they could support other links.
-    is_idle = index.flags[known[:, 2]] & IDLE_NOUN > 0
-    is_kept[~is_kept] = ~is_idle & ~of_another_year(known, tokens, words.role, index.words)
-    return Linked(*found[is_kept].T)
+    is_idle, is_pinned = index.flags[known[:, 2]] & IDLE_NOUN > 0, known[:, 3] > 0
+    is_namesake = of_another_year(known[:, :3], tokens, words.role, index.words)
+    is_kept[~is_kept] = ~is_idle & (is_pinned | ~is_namesake)
+    return Linked(*found[is_kept, :3].T)
 
 
 @njit(nogil=True)
@@ -90,7 +103,7 @@ def _note(links: Links, states: np.ndarray) -> None:
 
 
 @cache
-def _compiled() -> Any:
+def _compiled(discovers: bool) -> Any:
     # Numba's cache misses edits to other files, so put a hash of the rules' source in the closure.
     rules = zlib.crc32("".join(map(inspect.getsource, _RULES)).encode())
 
@@ -105,11 +118,10 @@ def _compiled() -> Any:
         described_by: Cues,
         neighbours: Cues,
         flags: np.ndarray,
-        discovers: bool,
         trace: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0
-        found, n = np.empty((offsets[-1], 3), np.int64), 0
+        found, n = np.empty((offsets[-1], 4), np.int64), 0
         named_in = np.full(len(neighbours.offsets), NONE, np.int32)
         for number in range(len(offsets) - 1):
             begin = offsets[number]
@@ -121,6 +133,7 @@ def _compiled() -> Any:
             )
 
             spot_names(words, names, links)
+            pinned = spotted_pins(names, links)
             _note(links, trace[0])
             link_sure_names(words, names, links, context)
             topic = link_subject(title, words, names, links, context)
@@ -133,6 +146,7 @@ def _compiled() -> Any:
             if discovers:
                 discover(title, words, names, links, topic, len(flags))
             link_abbreviations(words, characters, links)
+            is_pinned = restore_pins(pinned, links)
             _note(links, trace[4])
 
             for first in np.flatnonzero(links.entity != NONE):
@@ -141,6 +155,7 @@ def _compiled() -> Any:
                     begin + links.stop[first],
                     links.entity[first],
                 )
+                found[n, 3] = is_pinned[first]
                 n += 1
         return found[:n]
 

@@ -95,8 +95,9 @@ def _identities(
     named_at = tokens.offsets[document] + linked.entity - len(index.flags)
     is_subject = is_new & (named_at == tokens.offsets[document + 1])
     parts = [_QUALIFIED.split(title, maxsplit=1) for title in titles]
-    names = spelt.copy()
-    names[is_new] = spelt[np.searchsorted(linked.first, named_at[is_new]).clip(max=len(spelt) - 1)]
+    namer = np.searchsorted(linked.first, named_at).clip(max=len(spelt) - 1)
+    # A pin or an abbreviation may have taken the place of the mention that named it.
+    names = np.where(is_new & (linked.first[namer] == named_at), spelt[namer], spelt)
     names[is_subject] = np.array([" ".join(part[0].split()) for part in parts], object)[
         document[is_subject]
     ]

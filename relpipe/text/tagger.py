@@ -119,9 +119,7 @@ def _shapes(
                 ends_big = tokens.characters[end - 1] < ord("a")
                 shape += 32 + 64 * ends_big + 128 * (end - start == 1)
             own = written_in[tokens.folded[token] % _SLOTS]
-            habits = (4 * usage[token] + (own[0] == text) + 2 * (own[1] == text)) * (
-                kind > LOWER
-            )
+            habits = (4 * usage[token] + (own[0] == text) + 2 * (own[1] == text)) * (kind > LOWER)
             is_quoted &= not opens[token]
             is_quoted ^= tokens.characters[start] in (0x22, 0x201C, 0x201D)
             shapes[token, 0], shapes[token, 1] = shape, shape + (habits << 20)

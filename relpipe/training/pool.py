@@ -16,7 +16,8 @@ from relpipe.training.examples import Examples, label_matrix
 
 _MAX_SENTENCES = 400_000  # that are stored; about half of them have a pair
 _COLUMNS = ["sentence_id", "text", "mentions", "pairs", "skipped"]
-_LABELLED = "SELECT head_id, tail_id, split, labels FROM bags WHERE split != 'train' OR cardinality(labels) > 0"
+_LABELLED = """SELECT head_id, tail_id, split, labels FROM bags
+WHERE split != 'train' OR cardinality(labels) > 0"""
 
 
 class Pool(NamedTuple):

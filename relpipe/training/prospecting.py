@@ -53,7 +53,7 @@ class Prospector:
         trained: Callable[[Bags], Model],
         budget: int,
     ) -> Finds:
-        """`scout` knows too little of the `thin` relations. `trained` gives one that has also seen some bags."""
+        """`scout` knows little of the `thin` relations. `trained` teaches one some more bags."""
         relations = self.model.card.relations
         shares = {name: _THIN_WEIGHT if name in thin else 1 for name in phrases}
         n_rounds = _ROUNDS if thin else _ROUNDS // 2
