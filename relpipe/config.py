@@ -41,9 +41,9 @@ def _locate(path: str, info: ValidationInfo) -> str:
 
 
 def _locate_vectors(source: str, info: ValidationInfo) -> str:
-    """Keywords and Hugging Face ids, such as `owner/model`, are not paths."""
+    """Keywords and Hugging Face ids, such as `owner/model@revision`, are not paths."""
     is_hub_id = (
-        re.fullmatch(r"\w[\w-]*/[\w.-]+", source)
+        re.fullmatch(r"\w[\w-]*/[\w.-]+(@[\w.-]+)?", source)
         and not source.lower().endswith((".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip"))
         and not Path(_locate(source, info)).parent.exists()
     )

@@ -11,6 +11,7 @@ import torch
 from relpipe.checker.questions import Ask
 from relpipe.errors import UserError
 from relpipe.lake.store import Store
+from relpipe.models.hub import pinned
 from relpipe.models.model import KeptChecker
 from relpipe.progress import Progress
 
@@ -30,7 +31,12 @@ def keep(source: str, store: Store, earlier: KeptChecker | None, progress: Progr
     for file in files:
         with file.open("rb") as content:
             digest.update(hashlib.file_digest(content, "sha256").digest())
-    kept = KeptChecker(source=source, digest=digest.hexdigest()[:16], files=[f.name for f in files])
+    kept = KeptChecker(
+        source=source,
+        revision=None if is_folder else folder.name,
+        digest=digest.hexdigest()[:16],
+        files=[file.name for file in files],
+    )
     if not _is_whole(kept, store):
         for file in files:
             store.write(_stored_name(kept, file.name), file)
@@ -71,9 +77,12 @@ def _downloaded(source: str, progress: Progress) -> Path:
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
-    if not isinstance(try_to_load_from_cache(source, "model.safetensors"), str):
+    name, commit = pinned(source)
+    if not isinstance(try_to_load_from_cache(name, "model.safetensors", revision=commit), str):
         progress.note(f"Downloading the checker {source} from Hugging Face, once")
-    return Path(snapshot_download(source, allow_patterns=_WANTED, ignore_patterns="*/*"))
+    return Path(
+        snapshot_download(name, revision=commit, allow_patterns=_WANTED, ignore_patterns="*/*")
+    )
 
 
 def _require_entailment_model(folder: Path, files: list[Path]) -> None:

@@ -40,6 +40,7 @@ class KeptChecker(BaseModel):
     """The entailment model stored in the lake beside the trained models."""
 
     source: str
+    revision: str | None = None  # its commit on Hugging Face
     digest: str
     files: list[str]
 
@@ -55,7 +56,7 @@ class Card(BaseModel):
     na_label: str = "NA"
     name_index: str  # the file in the lake's `indexes` that linked the training examples
     examples_version: int
-    revisions: dict[str, str] = {}  # the commit of each Hugging Face model that it was made from
+    pretrained: str | None = None  # the Hugging Face model that it began from, as id@commit
     gate_threshold: float = 0
     validation: dict[str, Any] = {}
     checker: KeptChecker | None = None

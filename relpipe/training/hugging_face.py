@@ -1,6 +1,5 @@
 """A Hugging Face model as the source of a featuriser, a word table or a whole encoder."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from huggingface_hub import try_to_load_from_cache
 from relpipe.errors import UserError
 from relpipe.models.batch import RESERVED_TOKENS
 from relpipe.models.featuriser import SubwordFeaturiser
+from relpipe.models.hub import pinned
 from relpipe.models.presets import Settings
 from relpipe.models.transformer import without_ends
 from relpipe.progress import Progress
@@ -22,19 +22,25 @@ class Pretrained:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            if not Path(source).is_dir() and not try_to_load_from_cache(source, "config.json"):
+            name, commit = pinned(source)
+            if commit and not try_to_load_from_cache(name, "model.safetensors", revision=commit):
                 progress.note(f"Downloading {source} from Hugging Face, once")
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(
-                source, trust_remote_code=False
+                name, revision=commit, trust_remote_code=False
             )
             self.encoder = transformers.AutoModel.from_pretrained(
-                source, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
+                name,
+                revision=commit,
+                use_safetensors=True,
+                trust_remote_code=False,
+                dtype=torch.float32,
             )
-        except (OSError, ValueError) as error:
+        except Exception as error:  # The hub's client has no one class of error.
             cause = str(error).partition("\n")[0]
             raise UserError(
                 f"{source} is neither a file nor a Hugging Face model: {cause}"
             ) from None
+        self.origin = commit and f"{name}@{commit}"
         self.table = self.encoder.get_input_embeddings().weight.detach()
         self.scale = scale_to_typical_length(self.table.numpy())
 

@@ -77,6 +77,7 @@ def untrained_model(examples: Examples, config: Config, progress: Progress = SIL
         na_label=examples.source.na_label,
         name_index=examples.lake.state.name_index or "",
         examples_version=examples.version,
+        pretrained=pretrained.origin if pretrained else None,
         negative_relations=negative_relations(examples),
     )
     model = Model.untrained(card, featuriser, words)
