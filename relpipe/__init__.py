@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from relpipe.caches import find_room_for_kernels
 from relpipe.errors import UserError
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ __all__ = ["Pipeline", "UserError"]
 # OpenMP's threads spin for milliseconds between kernels. If any other process wants a core,
 # that makes training many times slower. The setting is read once, when torch is imported.
 os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+find_room_for_kernels()
 
 
 def __getattr__(name: str) -> Any:

@@ -10,7 +10,14 @@ import pandas as pd
 
 from relpipe.config import Config, Corpus, load_config
 from relpipe.engines import jars
-from relpipe.engines.spark import Frame, lasting_session, moved_to, with_delta
+from relpipe.engines.spark import (
+    Frame,
+    Session,
+    lasting_session,
+    moved_to,
+    spark_settings,
+    with_delta,
+)
 from relpipe.errors import UserError
 from relpipe.facts.extractor import Extractor
 from relpipe.lake.query import query
@@ -85,8 +92,8 @@ class Pipeline:
         """Return the table as it is now. Later runs do not change the DataFrame."""
         if name not in TABLES:
             raise UserError(f"no table {name}; use {', '.join(TABLES)}")
-        lake, spark = Lake.open(self.config.lake), self._spark()
-        with with_delta(spark, self.config.spark) as session:
+        lake = Lake.open(self.config.lake)
+        with self._sessions() as (spark, session):
             return moved_to(spark, read_table(session, lake, name))
 
     def sql(self, statement: str) -> pd.DataFrame:
@@ -102,21 +109,28 @@ class Pipeline:
         """The current model, loaded: call it with raw text. It needs neither Spark nor Ray."""
         return Extractor(self.config)
 
-    def _spark(self) -> Any:
-        return lasting_session(self.config.spark, jars.needed_for(self.config.lake))
+    @contextmanager
+    def _sessions(self) -> Iterator[tuple[Session, Session]]:
+        """The caller's session, and one that reaches the lake, which may be the same."""
+        settings, libraries = spark_settings(self.config), jars.needed_for(self.config.lake)
+        spark = lasting_session(settings, libraries)
+        with with_delta(spark, settings, libraries) as session:
+            yield spark, session
 
     @contextmanager
     def _stored(self, given: Mapping[str, Rows | None]) -> Iterator[dict[str, list[str]]]:
         """Save DataFrames as temporary Parquet files, to be read and checked like any input."""
-        spark, store = self._spark(), Lake(self.config.lake).store
+        store = Lake(self.config.lake).store
         paths: dict[str, list[str]] = {}
         folder = f"scratch-{secrets.token_hex(4)}"
         try:
-            for number, (name, rows) in enumerate(given.items()):
-                if rows is not None:
-                    paths[name] = [store.uri(f"{folder}/{number}")]
-                    frame = spark.createDataFrame(rows) if isinstance(rows, pd.DataFrame) else rows
-                    frame.write.parquet(spark_uri(paths[name][0]))
+            with self._sessions() as (spark, _):
+                for number, (name, rows) in enumerate(given.items()):
+                    if isinstance(rows, pd.DataFrame):
+                        rows = spark.createDataFrame(rows)
+                    if rows is not None:
+                        paths[name] = [store.uri(f"{folder}/{number}")]
+                        rows.write.parquet(spark_uri(paths[name][0]))
             yield paths
         finally:
             store.remove(folder)

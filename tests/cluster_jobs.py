@@ -90,14 +90,14 @@ def spark_devices():
 
 
 def ray_devices():
-    from relpipe.config import Train
     from relpipe.engines.ray import ray_session
 
     with ray_session("127.0.0.2:6379"):
         import ray
         from ray.train.torch import TorchConfig, TorchTrainer
 
-        from relpipe.training.ray_train import scaling_of, worker_device
+        from relpipe.engines.ray_gpus import worker_device
+        from relpipe.training.ray_train import scaling_of
 
         folder = Path(os.environ["RELPIPE_CLUSTER"])
 
@@ -110,7 +110,7 @@ def ray_devices():
 
         TorchTrainer(
             report,
-            scaling_config=scaling_of(Train(workers=2)),
+            scaling_config=scaling_of(2, use_gpu=True),
             torch_config=TorchConfig(backend="gloo"),  # NCCL would want real ones.
             run_config=ray.train.RunConfig(storage_path=str(folder)),
         ).fit()

@@ -6,6 +6,7 @@ spec:
   rayVersion: 2.61.0
   enableInTreeAutoscaling: true
   autoscalerOptions:
+    version: v2 # It reports the nodes that it is starting, which `train.device: auto` waits for.
     envFrom: [{secretRef: {name: relpipe}}]
   headGroupSpec:
     rayStartParams: {num-cpus: "0"}

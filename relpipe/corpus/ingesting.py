@@ -12,10 +12,11 @@ from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from relpipe.corpus.catalog import read_catalog_table
 from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
-from relpipe.formats.files import File
+from relpipe.formats.files import File, is_table
 from relpipe.lake.spark_tables import SparkTables
 
 REPEATS = "repeats the id"
@@ -27,6 +28,15 @@ _FEW_RECORDS = 20  # A smaller loss is probably intended.
 
 def read_input(
     spark: SparkSession, files: Sequence[File], record: type, format_name: str | None = None
+) -> DataFrame:
+    tables = [read_catalog_table(spark, file, record) for file in files if is_table(file.uri)]
+    others = [file for file in files if not is_table(file.uri)]
+    parts = [_read_files(spark, others, record, format_name)] if others or not tables else []
+    return reduce(DataFrame.union, parts + tables)
+
+
+def _read_files(
+    spark: SparkSession, files: Sequence[File], record: type, format_name: str | None
 ) -> DataFrame:
     wanted = max(parallelism(spark), sum(f.size for f in files) // _TASK_BYTES)
     n_tasks = max(1, min(len(files), wanted))

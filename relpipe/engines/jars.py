@@ -59,11 +59,14 @@ def needed_for(location: str) -> list[Library]:
     return [DELTA, S3A] if location.startswith("s3://") else [DELTA]
 
 
+def has(jvm: Any, library: Library) -> bool:
+    return bool(_loader(jvm).getResource(library.class_file))
+
+
 def load(
     jvm: Any, libraries: Sequence[Library], own_jars: Sequence[str], progress: Progress
 ) -> list[str]:
     """Load what the JVM lacks, and return the JARs that executors then need too."""
-    loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
     # The JVM outlives a session, but a later session's executors start afresh.
     loaded = jvm.java.lang.System.getProperty(_LOADED_PROPERTY, "").split()
 
@@ -72,15 +75,19 @@ def load(
             if not jar.is_file():
                 raise UserError(f"spark.jars: no file at {jar}")
             if jar.as_uri() not in loaded:
-                loader.addURL(jvm.java.io.File(str(jar)).toURI().toURL())
+                _loader(jvm).addURL(jvm.java.io.File(str(jar)).toURI().toURL())
                 loaded.append(jar.as_uri())
 
     add([Path(jar) for jar in own_jars])
     for library in libraries:
-        if not loader.getResource(library.class_file):
+        if not has(jvm, library):
             add(fetch(library, progress))
     jvm.java.lang.System.setProperty(_LOADED_PROPERTY, " ".join(loaded))
     return loaded
+
+
+def _loader(jvm: Any) -> Any:
+    return jvm.java.lang.Thread.currentThread().getContextClassLoader()
 
 
 def fetch(library: Library, progress: Progress) -> list[Path]:

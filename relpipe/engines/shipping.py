@@ -3,12 +3,20 @@
 import hashlib
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
+import pyarrow as pa
 from pyspark import SparkFiles
 from pyspark.sql import SparkSession
+
+from relpipe.engines.connect import is_remote
+
+_sent: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 class Shipped:
@@ -16,8 +24,12 @@ class Shipped:
 
     def __init__(self, spark: SparkSession, file: Path) -> None:
         self.name = file.name
-        if not Path(self.local_path()).exists():
-            spark.sparkContext.addFile(file.as_uri())
+        if self.name not in _names_sent(spark):
+            if is_remote(spark):
+                spark.addArtifact(file.as_uri(), file=True)
+            else:
+                spark.sparkContext.addFile(file.as_uri())
+            _names_sent(spark).add(self.name)
 
     def local_path(self) -> str:
         return SparkFiles.get(self.name)
@@ -25,32 +37,56 @@ class Shipped:
 
 def ship_package(spark: SparkSession) -> None:
     """Send relpipe to the executors, unless they have the same code: its kernels stay compiled."""
-    context, version_of = spark.sparkContext, _version_reader()
-    version = version_of(None)
-    name = f"relpipe-{version}.zip"
-    if str(context.master).startswith("local") or Path(SparkFiles.get(name)).exists():
+    if not is_remote(spark) and str(spark.sparkContext.master).startswith("local"):
         return
-    if context.parallelize([0], 1).map(version_of).collect() == [version]:
+    read_version = _version_reader()
+    name = f"relpipe-{read_version()}.zip"
+    if name in _names_sent(spark):
         return
-    package = Path(__file__).parent.parent
-    archive = Path(tempfile.mkdtemp(dir=context._temp_dir), name)  # Spark deletes that folder.
-    with zipfile.ZipFile(archive, "w") as zipped:
-        for file in package.rglob("*.py"):
-            zipped.write(file, file.relative_to(package.parent))
-    context.addPyFile(str(archive))
+
+    def ask(_: object) -> Iterator[pa.RecordBatch]:
+        yield pa.record_batch({"name": [f"relpipe-{read_version()}.zip"]})
+
+    if spark.range(1, numPartitions=1).mapInArrow(ask, "name string").collect()[0][0] != name:
+        # Spark unpacks it on Python's path. Inside a zip file, numba's cache would need a home.
+        archive = f"{_zipped(name).as_uri()}#relpipe"
+        if is_remote(spark):
+            spark.addArtifact(archive, archive=True)
+        else:
+            spark.sparkContext.addArchive(archive)
+    _names_sent(spark).add(name)
 
 
-def _version_reader() -> Callable[[object], str | None]:
+def _names_sent(spark: SparkSession) -> set[str]:
+    return _sent.setdefault(spark if is_remote(spark) else spark.sparkContext, set())
+
+
+def _zipped(name: str) -> Path:
+    package, archive = Path(__file__).parent.parent, Path(_lasting_folder().name, name)
+    with suppress(FileExistsError), zipfile.ZipFile(archive, "x") as zipped:
+        for file in package.rglob("*.*"):
+            if file.parent.name != "__pycache__":
+                zipped.write(file, file.relative_to(package))
+    return archive
+
+
+@cache
+def _lasting_folder() -> tempfile.TemporaryDirectory[str]:
+    """An executor that starts late still fetches the archive from here."""
+    return tempfile.TemporaryDirectory(prefix="relpipe-")
+
+
+def _version_reader() -> Callable[[], str | None]:
     """Return a function that hashes the installed relpipe's source, or returns None without one.
 
     It is an inner function so that Spark pickles it by value, and it runs where relpipe is missing.
     """
 
-    def version_of(_: object) -> str | None:
+    def read_version() -> str | None:
         found = find_spec("relpipe")
         if not (found and found.origin):
             return None
         sources = sorted(Path(found.origin).parent.rglob("*.py"))
         return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
-    return version_of
+    return read_version

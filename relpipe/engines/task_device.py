@@ -17,7 +17,7 @@ from pyspark.sql import SparkSession
 from relpipe.engines.hosting import hosted
 from relpipe.engines.resources import gpu_at
 from relpipe.engines.spark import PROCESSES_PER_GPU
-from relpipe.models.devices import best_device, described, say_once
+from relpipe.models.devices import CPU, best_device, described, say_once
 
 _USABLE_MEMORY = 0.9  # of a GPU. The rest is for the CUDA contexts.
 
@@ -68,7 +68,7 @@ def _is_usable(host: str, gpu: str) -> bool:
     device, *fallbacks = hosted(host, lambda: described(best_device(gpu)))
     for fallback in fallbacks:
         say_once(fallback)
-    return device != "the CPU"
+    return device != CPU
 
 
 def _on_gpu[Result](gpu: str, processes: int, work: Callable[[torch.device], Result]) -> Result:

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from glob import has_magic
 from pathlib import Path, PurePosixPath
 from types import MappingProxyType
@@ -13,6 +13,7 @@ import fsspec
 from relpipe.config import Corpus, TrainingCorpus
 from relpipe.errors import UserError, without_uri_secrets
 
+_TABLE = "table://"
 _READERS = 2  # Raise this when a reader's records change, so that lakes read their files again.
 
 
@@ -31,6 +32,7 @@ class File(NamedTuple):
     language: str = "en"  # of the labels to take
     pair_relation: str | None = None  # of the triples, if the file lists only heads and tails
     na_labels: Sequence[str] = ()  # further labels that mean no relation
+    batches: Iterable[Any] | None = None  # a catalog table's rows, once Spark has fetched them
 
     @property
     def source(self) -> str:
@@ -43,6 +45,11 @@ class File(NamedTuple):
             return f"{self.section}.{setting}".lstrip(".")
         is_per_input = setting in ("header", "encoding")
         return f"kb.{setting}" + (self.section.removeprefix("kb") if is_per_input else "")
+
+
+def is_table(path: str) -> bool:
+    """Whether it names a table of Spark's catalog. Such a `File` has the table's `name`."""
+    return path.startswith(_TABLE)
 
 
 def find_files(
@@ -84,6 +91,9 @@ def stamps(files: Sequence[File]) -> list[str]:
 
 
 def _files_at(path: str) -> Iterator[File]:
+    if is_table(path):
+        yield File(path, path.removeprefix(_TABLE))
+        return
     system, root = fsspec.url_to_fs(path)
     matches = system.glob(root) if has_magic(root) and not system.exists(root) else [root]
     base = PurePosixPath(root).parent

@@ -29,7 +29,7 @@ from relpipe.formats import (
 )
 from relpipe.formats import signatures as sign
 from relpipe.formats.fields import Fields
-from relpipe.formats.files import File
+from relpipe.formats.files import File, is_table
 from relpipe.formats.records import (
     Document,
     Entity,
@@ -90,6 +90,7 @@ def _rdf(parse: Reader) -> dict[type, Reader]:
     }
 
 
+_CATALOG = _table("catalog", lambda clues: is_table(clues.file.uri), columnar.read_fetched)
 _BINARY_FORMATS = [
     _table("delta", lambda clues: clues.file.is_delta, columnar.read_delta),
     _table("parquet", lambda clues: clues.start.startswith("PAR1\x15"), columnar.read_parquet),
@@ -160,6 +161,8 @@ def named_format(record: type, name: str) -> Format:
 
 def format_of(file: File, record: type, name: str | None = None) -> Format:
     """The format that `name` gives, or else the one that the file shows. There is no default."""
+    if is_table(file.uri):
+        return _CATALOG
     if name:
         return named_format(record, name)
     clues = sign.Clues(file)
@@ -187,6 +190,8 @@ def format_of(file: File, record: type, name: str | None = None) -> Format:
 
 def holds_marked_sentences(file: File, name: str | None = None) -> bool:
     """Whether a file to score has sentences with their pair marked, as against documents."""
+    if is_table(file.uri):
+        return False
     if name or file.is_delta:
         return name in _formats_for(Marked)
     clues = sign.Clues(file)
@@ -204,7 +209,7 @@ def _formats_for(record: type) -> dict[str, Format]:
 
 
 def _has_format_key(file: File) -> bool:
-    return file.section not in ("", "kb.relations")
+    return file.section not in ("", "kb.relations") and not is_table(file.uri)
 
 
 def _with_own_na(records: Iterator[Any], file: File) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import re
 
 from relpipe.config import Kb
+from relpipe.formats.files import is_table
 from relpipe.formats.ids import FREEBASE, WIKIDATA
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.rdf import SUBCLASS_OF
@@ -50,7 +51,7 @@ def _sources_of(kb: Kb) -> set[str]:
     sources = set()
     inputs = ((Triple, kb_files(kb, "triples")), (Entity, kb_files(kb, "entities")))
     for record, files in inputs:
-        for file in files[:_FILES_LOOKED_AT]:
+        for file in [each for each in files if not is_table(each.uri)][:_FILES_LOOKED_AT]:
             chosen = format_of(file, record, kb.format)
             row = chosen.first_row(file, record)
             ids = [row.values.get(key) for key in ("head", "relation", "tail", "id")] if row else []

@@ -38,10 +38,10 @@ class Run:
         self.versions_read[table] = self.lake.version(table)
         return self.versions_read[table]
 
-    def note_device(self, description: list[str]) -> None:
+    def note_device(self, description: list[str], key: str = "device") -> None:
         from relpipe.models.devices import announce  # Torch is slow to import.
 
-        self.counts["device"] = ". ".join(description)
+        self.counts[key] = ". ".join(description)
         announce(description, self.progress.note)
 
     @contextmanager

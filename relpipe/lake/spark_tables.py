@@ -5,19 +5,18 @@ and delta-rs writes the results of a run that has met only small data so far.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import count
 
-from delta.tables import DeltaTable
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from relpipe.config import Config
 from relpipe.engines import jars
-from relpipe.engines.spark import PROCESSES_PER_GPU, spark_session
+from relpipe.engines.spark import PROCESSES_PER_GPU, configured, spark_session, spark_settings
 from relpipe.lake.commits import tag
 from relpipe.lake.locks import Confirm
 from relpipe.lake.runs import Run, recorded_run, refusal_recorded
@@ -33,6 +32,10 @@ _SELDOM_REPEATED = (
 )
 SMALL_BYTES = "spark.relpipe.smallBytes"
 _FEW_FILES = 32
+_MERGE = """MERGE INTO delta.`{stored}` AS stored USING {{source}} AS source ON {match}
+WHEN MATCHED AND is_gone THEN DELETE
+WHEN MATCHED THEN UPDATE SET *
+WHEN NOT MATCHED AND is_gone IS NULL THEN INSERT *"""
 _WHILE_WRITING = {
     "spark.sql.files.maxRecordsPerFile": "1000000",
     # By default, one task would write a whole corpus.
@@ -82,10 +85,10 @@ class SparkTables(Writer):
 
     @cached_property
     def spark(self) -> SparkSession:
-        settings, libraries = self._config.spark, jars.needed_for(self.lake.root)
+        settings, libraries = spark_settings(self._config), jars.needed_for(self.lake.root)
         spark = self.engines.enter_context(spark_session(settings, self.run.progress, libraries))
         processes = 0 if self._config.device == "cpu" else settings.processes_per_gpu
-        self.engines.enter_context(_configured(spark, {PROCESSES_PER_GPU: str(processes)}))
+        self.engines.enter_context(configured(spark, {PROCESSES_PER_GPU: str(processes)}))
         return spark
 
     def note_device(self) -> None:
@@ -131,7 +134,7 @@ class SparkTables(Writer):
         Unlike `cache`, this outlives an executor, cuts the plan short, and tells Spark their size.
         """
         store, folder = self.lake.store, f"{SCRATCH}/{self.run.run_id}/{next(self._folders)}"
-        with _configured(self.spark, _WHILE_WRITING):
+        with configured(self.spark, _WHILE_WRITING):
             rows.write.parquet(spark_uri(store.uri(folder)))
         self._has_bulk = self._has_bulk or not self._is_small(store.sizes(folder).values())
         return read_parquet(self.spark, [store.uri(folder)], rows.schema)
@@ -176,10 +179,10 @@ class SparkTables(Writer):
         gone = old.select(key).join(new, key, "anti").withColumn("is_gone", F.lit(True))
         source = conformed(new, table).unionByName(gone, allowMissingColumns=True)
         match = f"stored.{partition_filter(table, partition)} AND stored.{key} = source.{key}"
+        # As SQL, because DeltaTable.merge needs a plugin on a Spark Connect server.
         with self._committing(table) as location:
-            merge = DeltaTable.forPath(self.spark, location).alias("stored")
-            builder = merge.merge(source.alias("source"), match).whenMatchedDelete("is_gone")
-            builder.whenMatchedUpdateAll().whenNotMatchedInsertAll("is_gone IS NULL").execute()
+            stored = location.translate({ord(mark): 2 * mark for mark in "`{}"})
+            self.spark.sql(_MERGE.format(stored=stored, match=match), source=source)
         self.committed(table, partition)
 
     @contextmanager
@@ -189,7 +192,7 @@ class SparkTables(Writer):
             "spark.databricks.delta.commitInfo.userMetadata": tag(self.run.run_id),
             "spark.databricks.delta.schema.autoMerge.enabled": "false",
         }
-        with _configured(self.spark, _WHILE_WRITING | tagging):
+        with configured(self.spark, _WHILE_WRITING | tagging):
             yield spark_uri(self.lake.path(table))
 
 
@@ -205,16 +208,3 @@ def writing(
         tables = SparkTables(run, confirm, config, full)
         with tables.all_or_nothing(), tables.engines:
             yield tables
-
-
-@contextmanager
-def _configured(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
-    """The session may be the caller's, so its own settings are put back."""
-    before = {key: spark.conf.get(key, None) for key in settings}
-    for key, value in settings.items():
-        spark.conf.set(key, value)
-    try:
-        yield
-    finally:
-        for key, earlier in before.items():
-            spark.conf.unset(key) if earlier is None else spark.conf.set(key, earlier)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import TableNotFoundError
 
+from relpipe import s3
 from relpipe.errors import UserError
 from relpipe.lake import locks, migrations
 from relpipe.lake.commits import Origin, commits_since
@@ -166,6 +167,4 @@ class Lake:
 
     @property
     def storage_options(self) -> dict[str, str]:
-        """delta-rs takes the others from the environment."""
-        is_plain = os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
-        return {"allow_http": "true"} if is_plain and not self.store.is_local else {}
+        return s3.delta_options(self.root)

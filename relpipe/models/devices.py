@@ -8,6 +8,7 @@ from functools import cache
 
 import torch
 
+CPU = "the CPU"
 _fallbacks: list[str] = []
 
 
@@ -52,7 +53,7 @@ def described(device: torch.device) -> list[str]:
     from relpipe.models.kernels import kernels_for  # It imports this module.
 
     if device.type == "cpu":
-        return ["the CPU", *_fallbacks]
+        return [CPU, *_fallbacks]
     kernels = "Triton kernels" if kernels_for(device).__name__.endswith("gpu") else "plain torch"
     return [f"{device} ({torch.cuda.get_device_name(device)}), with {kernels}", *_fallbacks]
 

@@ -1,10 +1,10 @@
-"""Check: sample the inputs without Spark, and say what a run would find or refuse."""
+"""Check: sample the inputs, and say what a run would find or refuse."""
 
 from typing import Any
 
 from relpipe.config import Config
 from relpipe.formats.dataset_files import dataset_files
-from relpipe.formats.files import File, corpus_files
+from relpipe.formats.files import File, corpus_files, is_table
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.named_triples import entities_named_by
 from relpipe.formats.records import Document, Entity, Instance, Marked, Triple
@@ -29,6 +29,8 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
     def sample(
         key: str, files: list[File], record: type, format_name: str | None, size: int = _TABLE_BYTES
     ) -> Sample:
+        if any(is_table(file.uri) for file in files):
+            files = _with_rows_of_tables(files, record, config)
         taken = take_sample(key, files, record, format_name, config.max_reject_share, size)
         inputs.append(taken.description)
         return taken
@@ -64,3 +66,13 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
             1 << 20,
         )
     return {"inputs": inputs} | found
+
+
+def _with_rows_of_tables(files: list[File], record: type, config: Config) -> list[File]:
+    """Only Spark can read its catalog, and it is slow to import."""
+    from relpipe.corpus.catalog import with_first_rows
+    from relpipe.engines import jars
+    from relpipe.engines.spark import spark_session, spark_settings
+
+    with spark_session(spark_settings(config), libraries=jars.needed_for(config.lake)) as spark:
+        return [with_first_rows(spark, f, record) if is_table(f.uri) else f for f in files]

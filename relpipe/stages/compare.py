@@ -37,7 +37,7 @@ def compare(
             "compare needs two models; train another, as with `relpipe train model.name=pcnn-att`"
         )
     progress.step("Evaluating")
-    evaluated, rows = dict(zip(names, outcomes(config, split, names), strict=True)), []
+    evaluated, rows = dict(zip(names, outcomes(config, split, names, progress), strict=True)), []
     for name, outcome in evaluated.items():
         rows.append({"name": name} | outcome.headline())
         progress.advance(len(rows), len(names))

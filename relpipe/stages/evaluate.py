@@ -13,6 +13,7 @@ from relpipe.evaluation.outcome import Outcome
 from relpipe.labelled.kind import kind_of
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
+from relpipe.models.devices import announce, best_device, described
 from relpipe.progress import SILENT, Progress
 from relpipe.training.examples import Examples
 
@@ -29,7 +30,7 @@ def evaluate(
     """The figures of the current model, or of the one named by its id or preset."""
     require_replaceable(config, predictions, answer_file)
     progress.step("Evaluating")
-    (outcome,) = outcomes(config, split, [model])
+    (outcome,) = outcomes(config, split, [model], progress)
     if answer_file:
         _write_lines(answer_file, map(str.encode, outcome.answer_lines()))
     if predictions:
@@ -37,13 +38,16 @@ def evaluate(
     return outcome.data() | outcome.headline() | outcome.details(gate_cost)
 
 
-def outcomes(config: Config, split: str | None, models: Sequence[str | None]) -> Sequence[Outcome]:
+def outcomes(
+    config: Config, split: str | None, models: Sequence[str | None], progress: Progress = SILENT
+) -> Sequence[Outcome]:
     """The split defaults to test, or to valid if there is none."""
     lake = Lake.open(config.lake)
     folders = [registry.model_folder(lake, name) for name in models]
     examples = Examples(lake, lake.version("examples"))
     examples.require_kind(config.kind)
     split = split or ("test" if examples.count("test") else "valid")
+    announce(described(best_device(config.device)), progress.note)
     return kind_of(config).outcomes(examples, split, folders)
 
 

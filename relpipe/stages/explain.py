@@ -30,7 +30,7 @@ def explain(
     """`sentences`, with <e1> and <e2> tags, take the place of the attention picture's own."""
     own = [_marked(sentence) for sentence in sentences]
     progress.step("Explaining")
-    (outcome,) = outcomes(config, split, [model])
+    (outcome,) = outcomes(config, split, [model], progress)
     explained, found = outcome.model, outcome.explanation()
 
     lake, model_id = Lake.open(config.lake), explained.card.model_id

@@ -4,16 +4,13 @@ import re
 
 from relpipe.config import Config
 from relpipe.engines import jars
-from relpipe.engines.spark import spark_session
+from relpipe.engines.spark import spark_session, with_catalog
 from relpipe.errors import UserError
 from relpipe.lake.schemas import TABLES
 from relpipe.lake.spark_tables import spark_uri
 from relpipe.lake.tables import Lake
 from relpipe.progress import SILENT, Progress
 
-_CATALOG = {
-    "spark.sql.catalogImplementation": "hive",  # as in spark-sql
-}
 _MENTIONS = """CREATE OR REPLACE VIEW {database}.mentions AS
 SELECT corpus, doc_id, sentence_id, entity_id,
        substr(text, char_start + 1, char_end - char_start) AS surface, char_start, char_end
@@ -39,8 +36,7 @@ def statements(config: Config, database: str = "relpipe") -> list[str]:
 def register(config: Config, database: str = "relpipe", progress: Progress = SILENT) -> None:
     """Register in your active session's catalog, or else in the metastore that Spark finds."""
     script, lake = statements(config, database), Lake.open(config.lake)
-    settings = config.spark.model_copy(update={"conf": _CATALOG | config.spark.conf})
-    with spark_session(settings, progress, jars.needed_for(lake.root)) as spark:
+    with spark_session(with_catalog(config.spark), progress, jars.needed_for(lake.root)) as spark:
         progress.step("Registering the tables")
         for statement in script[:-1]:
             spark.sql(statement)

@@ -31,7 +31,7 @@ def tune(config: Config, progress: Progress = SILENT) -> Run:
         from relpipe.training.ray_tune import search  # Ray must be set up first.
 
         with run.step(f"Tuning {config.preset}"):
-            trials = search(Examples(lake, run.pin("examples")), config, folder, progress)
+            trials = search(Examples(lake, run.pin("examples")), config, folder, run)
         run.counts["trials"] = [trial._asdict() for trial in trials]
         if all(trial.quality is None for trial in trials):
             raise UserError(str(trials[0].error))

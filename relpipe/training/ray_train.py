@@ -16,7 +16,7 @@ from ray.train.torch import TorchConfig, TorchTrainer
 
 from relpipe.config import Train
 from relpipe.engines.ray import is_embedded, restore_home
-from relpipe.engines.resources import gpu_at
+from relpipe.engines.ray_gpus import worker_device
 from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
 from relpipe.lake.store import Store
@@ -31,13 +31,13 @@ _RESTARTS = 3
 
 
 def train_on_ray(
-    plan: Plan, settings: Train, logs: Store, progress: Progress
+    plan: Plan, settings: Train, logs: Store, progress: Progress, use_gpu: bool = False
 ) -> list[dict[str, Any]]:
     """Train and return each epoch's metrics. If a worker dies, all resume from the checkpoint."""
     # Ray only notices that training has ended at its next health check.
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.2")
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
-    status, scaling = _Status(plan.store), scaling_of(settings)
+    status, scaling = _Status(plan.store), scaling_of(settings.workers, use_gpu)
     status.write()
     with tempfile.TemporaryDirectory(prefix="relpipe-") as folder:
         trainer = TorchTrainer(
@@ -83,31 +83,18 @@ def _join(backend: str, file: Path, rank: int, size: int) -> None:
     torch.distributed.init_process_group(backend, store=store, rank=rank, world_size=size)
 
 
-def scaling_of(settings: Train) -> "ray.train.ScalingConfig":
-    cluster = ray.cluster_resources()
-    gpus = int(cluster.get("GPU", 0))
-    if gpus and settings.device != "cpu" and is_embedded() and best_device().type == "cpu":
-        gpus = 0  # Ray counts the cards, whether or not torch can use them.
-    use_gpu = settings.device == "gpu" or (settings.device == "auto" and gpus > 0)
-    # A cluster may autoscale, but an embedded Ray would wait for ever.
-    if use_gpu and gpus < settings.workers and is_embedded():
-        raise UserError(f"train.workers is {settings.workers}, but torch can use {gpus} GPUs here")
+def scaling_of(workers: int, use_gpu: bool) -> "ray.train.ScalingConfig":
     nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     fitting = (
         cpus
         for cpus in range(_MAX_THREADS, 0, -1)
-        if sum(node // cpus for node in nodes) >= settings.workers
+        if sum(node // cpus for node in nodes) >= workers
     )
     return ray.train.ScalingConfig(
-        num_workers=settings.workers,
+        num_workers=workers,
         use_gpu=use_gpu,
         resources_per_worker={"CPU": next(fitting, 1)},
     )
-
-
-def worker_device() -> str:
-    assigned = ray.get_gpu_ids()
-    return gpu_at(str(assigned[0])) if assigned else "cpu"
 
 
 def _work(given: dict[str, Any]) -> None:

@@ -7,24 +7,23 @@ import tempfile
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
-import ray
 import torch
 from ray import tune
 from ray.tune.search.basic_variant import BasicVariantGenerator
 
 from relpipe.config import Config, Range
 from relpipe.engines.ray import restore_home
+from relpipe.engines.ray_gpus import worker_device, workers_device
 from relpipe.engines.signals import off_main_thread
 from relpipe.errors import UserError
+from relpipe.lake.runs import Run
 from relpipe.lake.store import Store
 from relpipe.metrics import headline
-from relpipe.models.devices import best_device
+from relpipe.models.devices import CPU, best_device
 from relpipe.models.presets import settings_of
-from relpipe.progress import Progress
 from relpipe.training.examples import Examples
 from relpipe.training.loop import fit
 from relpipe.training.preparing import export_plan, untrained_model
-from relpipe.training.ray_train import worker_device
 
 
 class Trial(NamedTuple):
@@ -33,12 +32,13 @@ class Trial(NamedTuple):
     error: str | None
 
 
-def search(examples: Examples, config: Config, folder: Store, progress: Progress) -> list[Trial]:
+def search(examples: Examples, config: Config, folder: Store, run: Run) -> list[Trial]:
     """Run a random search. The first trial uses the config's own settings, as the baseline."""
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     own = settings_of(config).model_dump(include=set(config.tune.space))
     space = {name: _sampler(values) for name, values in config.tune.space.items()}
-    use_gpu = config.train.device != "cpu" and ray.cluster_resources().get("GPU", 0) > 0
+    device = workers_device(config.training_device, 1, run.progress)
+    run.note_device(device)
     trials: dict[str, Trial] = {}
 
     class Record(tune.Callback):
@@ -46,7 +46,7 @@ def search(examples: Examples, config: Config, folder: Store, progress: Progress
             trials[trial.trial_id] = Trial(
                 _rounded(trial.config), result["quality"], result["refusal"]
             )
-            progress.advance(len(trials), config.tune.trials)
+            run.progress.advance(len(trials), config.tune.trials)
 
     def run_trial(settings: dict[str, Any]) -> dict[str, Any]:
         restore_home()
@@ -64,7 +64,7 @@ def search(examples: Examples, config: Config, folder: Store, progress: Progress
     # Tune prints a banner even at verbose=0.
     with tempfile.TemporaryDirectory(prefix="relpipe-") as logs, redirect_stdout(io.StringIO()):
         tuner = tune.Tuner(
-            tune.with_resources(run_trial, {"cpu": 1, "gpu": int(use_gpu)}),
+            tune.with_resources(run_trial, {"cpu": 1, "gpu": int(device[0] != CPU)}),
             param_space=space,
             tune_config=tune.TuneConfig(
                 num_samples=config.tune.trials,

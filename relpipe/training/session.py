@@ -10,7 +10,7 @@ from relpipe.lake import registry
 from relpipe.lake.runs import Run
 from relpipe.lake.store import Store
 from relpipe.lake.tables import Lake
-from relpipe.models.devices import best_device
+from relpipe.models.devices import CPU, best_device, described
 from relpipe.models.model import Model
 from relpipe.training import checkpoints
 from relpipe.training.examples import Examples
@@ -37,17 +37,22 @@ def trained(
         labels = reviewed
         if tutor.checker:
             with run.step("Consulting the checker"):
+                if tutor.checker.kept:
+                    run.note_device(described(tutor.device), "checker_device")
                 labels = tutor.teach(model, examples, folder) | reviewed
         with run.step("Exporting shards"):
             teacher = _teacher(lake, config)
             plan = export_plan(examples, model, config, folder, teacher, progress, labels)
 
     with ray_session(config.train.ray_address, config.train.workers, progress):
-        from relpipe.training.ray_train import train_on_ray  # Ray must be set up first.
+        from relpipe.engines.ray_gpus import workers_device  # Ray must be set up first.
+        from relpipe.training.ray_train import train_on_ray
 
         with run.step(f"Training {config.preset}"):
+            device = workers_device(config.training_device, config.train.workers, progress)
+            run.note_device(device)
             logs = lake.store.at(f"tensorboard/{run.model_id}")
-            epochs = train_on_ray(plan, config.train, logs, progress)
+            epochs = train_on_ray(plan, config.train, logs, progress, device[0] != CPU)
     model = checkpoints.best_model(folder, epochs)
     bags_per_worker = [shard.n_bags for shard in plan.train]
     run.counts |= {

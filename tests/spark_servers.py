@@ -1,0 +1,54 @@
+"""A Spark Connect server on loopback, as a platform's team would run it."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from relpipe.engines import jars
+
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+SMALL = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.sql.shuffle.partitions": "2",
+    "spark.databricks.delta.snapshotPartitions": "1",
+}
+
+
+def delta_jars():
+    return ",".join(map(str, jars.fetch(jars.DELTA, jars.Progress())))
+
+
+@contextmanager
+def connect_server(folder, settings):
+    """Yields its address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    binding = {"address": "127.0.0.1", "port": port}
+    settings = SMALL | settings | {f"spark.connect.grpc.binding.{k}": v for k, v in binding.items()}
+    command = ["spark-submit", "--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
+    command += [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
+    env = os.environ | {"PATH": PATH, "PYSPARK_PYTHON": sys.executable}
+    with (folder / "server.log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
+    try:
+        while not _listens(port):
+            assert server.poll() is None, (folder / "server.log").read_text()[-3000:]
+            time.sleep(0.3)
+        yield f"sc://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
