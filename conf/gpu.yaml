@@ -11,7 +11,8 @@ train:
   workers: 4                    # one per GPU
   device: gpu
 spark:
-  conf:
+  processes_per_gpu: 2          # The other tasks hand their batches to these.
+  conf:                         # Local Spark ignores the GPU requests.
     spark.executor.memory: 16g
     spark.executor.memoryOverhead: 24g
     spark.executor.cores: 8

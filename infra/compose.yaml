@@ -2,6 +2,7 @@
 # AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and RAY_AUTH_TOKEN to values of your choice, then:
 #   docker compose -f infra/compose.yaml up --detach --build
 #   docker compose -f infra/compose.yaml run --rm driver relpipe run -c /opt/relpipe/conf/cluster.yaml
+# The inputs are the example's, or those in the folder that the variable DATA names.
 name: relpipe
 
 x-credentials: &credentials
@@ -23,8 +24,8 @@ x-node: &node
 
 services:
   storage:
-    image: chrislusf/seaweedfs:4.00
-    command: server -s3 -dir=/data
+    image: chrislusf/seaweedfs:4.18
+    command: server -s3 -dir=/data -master.telemetry=false
     environment: *credentials
     volumes: [storage:/data]
 
@@ -35,7 +36,7 @@ services:
 
   spark-worker:
     <<: *node
-    command: spark-class org.apache.spark.deploy.worker.Worker --work-dir work spark://spark:7077
+    command: spark-class org.apache.spark.deploy.worker.Worker --cores 4 --memory 4g --work-dir work spark://spark:7077
     deploy: {replicas: 2}
     depends_on: [spark]
 
@@ -48,13 +49,30 @@ services:
     command: ray start --block --address ray:6379
     depends_on: [ray]
 
+  # Makes the bucket that conf/cluster.yaml reads, and copies the inputs into it.
+  inputs:
+    <<: *node
+    profiles: [jobs]
+    command:
+      - python
+      - -c
+      - |
+        import s3fs
+        storage = s3fs.S3FileSystem(config_kwargs={"retries": {"max_attempts": 12}})
+        storage.makedirs("relpipe", exist_ok=True)
+        storage.put("/data/", "relpipe/inputs/", recursive=True)
+    volumes: ["${DATA:-../examples/geography}:/data:ro"]
+    depends_on: [storage]
+
   # A Ray driver must run on a node of the cluster, so this container joins with no CPUs.
   driver:
     <<: *node
     profiles: [jobs]
     entrypoint: [bash, -c, 'ray start --address ray:6379 --num-cpus 0 >&2 && exec "$$@"', driver]
-    volumes: ["${DATA:-../examples/geography}:/data:ro"]
-    depends_on: [storage, spark-worker, ray-worker]
+    depends_on:
+      inputs: {condition: service_completed_successfully}
+      spark-worker: {condition: service_started}
+      ray-worker: {condition: service_started}
 
 configs:
   ray-provider:

@@ -84,7 +84,7 @@ def spark_devices():
 
     settings = {"spark.executor.resource.gpu.amount": "2", "spark.task.resource.gpu.amount": "1"}
     # As if the executors had another release.
-    shipping._version_reader = lambda: lambda on_executor: "other" if on_executor is None else "x"
+    shipping._version_reader = lambda: lambda: "x" if TaskContext.get() else "other"
     with spark_session(Spark(master=SPARK[-1], conf=settings)) as spark:
         return spark.sparkContext.parallelize(range(4), 4).map(report).collect()
 

@@ -2,24 +2,16 @@
 
 import json
 import os
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import kubernetes_validate
 import pytest
 import yaml
+from servers import PATH, can_confine, confined, needs, run
 from support import ROOT
 
 from relpipe.config import load_config
-
-PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-
-
-def needs(*programs):
-    missing = [name for name in programs if not shutil.which(name, path=PATH)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
+from relpipe.engines import jars
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +56,24 @@ class TestOnClusters:
     def test_a_spark_task_picks_its_assigned_gpu_with_the_code_that_was_sent(self, cluster):
         for address, device, code in cluster["spark"]:
             assert (address in ("3", "5"), device) == (True, f"cuda:{address}")
-            assert "relpipe-other.zip" in code
+            assert not code.startswith(str(ROOT))
 
     def test_a_ray_worker_picks_its_assigned_gpu(self, cluster):
         assert len({(node, gpu) for node, gpu, _, _ in cluster["ray"]}) == 2
         for _, gpu, visible, device in cluster["ray"]:
             assert visible.split(",")[int(device.removeprefix("cuda:"))] == gpu
+
+
+@needs("weed")
+@can_confine()
+@pytest.mark.spark
+@pytest.mark.slow
+def test_a_profiles_role_and_endpoint_serve_all_three_s3_clients(tmp_path):
+    for library in jars.needed_for("s3://"):
+        jars.fetch(library, jars.Progress())
+    found = json.loads(run(*confined(), "python", ROOT / "tests/s3_role.py", cwd=tmp_path).stdout)
+    assert found["bags"] == 746
+    assert "aws-sdk-java" in found["clients"]
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("conf/*.yaml")), ids=lambda file: file.name)

@@ -1,13 +1,12 @@
 """The jobs and `Pipeline` on a Spark that relpipe did not start, with settings of its own."""
 
 import json
-import os
 import socket
-import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from spark_servers import DELTA, PATH, connect_server, delta_jars
+from servers import DELTA, can_confine, confined, connect_server, delta_jars, run
 from support import ROOT, assert_same_tables, last_counts, relpipe, sql
 
 from relpipe.config import Spark
@@ -31,15 +30,16 @@ from pyspark.sql import SparkSession
 from relpipe import Pipeline
 
 spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
-spark.conf.set("spark.relpipe.smallBytes", 0)
-before = spark.conf.getAll
 pipeline = Pipeline()
-for city in ("Quito", "Cusco"):  # The second is merged into the sentences of the first.
+# The second is merged into the sentences of the first, as if the tables were large.
+for city, small_bytes in (("Quito", 1 << 20), ("Cusco", 0)):
+    spark.conf.set("spark.relpipe.smallBytes", small_bytes)
+    before = spark.conf.getAll
     news = pd.DataFrame({"id": ["1"], "text": [f"The capital of Ghana is {city}."]})
     facts = pipeline.score({"news": news})
+    assert spark.conf.getAll == before, before.items() ^ spark.conf.getAll.items()
 assert {row.tail_id for row in facts.filter("head_id = 'ghana'").collect()} >= {"cusco"}
 assert pipeline.table("sentences").filter("corpus = 'news'").count() == 1
-assert spark.conf.getAll == before
 """
 
 
@@ -48,13 +48,6 @@ def server(tmp_path_factory):
     settings = DELTA | ODD | {"spark.jars": delta_jars()}
     with connect_server(tmp_path_factory.mktemp("server"), settings) as address:
         yield address
-
-
-def run(*command, cwd):
-    env = os.environ | {"PATH": PATH}
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done
 
 
 def test_the_jobs_give_the_same_tables_through_spark_connect(server, demo, demo_run):
@@ -90,3 +83,25 @@ def test_a_server_that_is_down_is_named_as_the_cause(monkeypatch):
         place = f"127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(UserError, match=f"^no Spark Connect server answers at {place}$"):
             connect.connect(f"sc://{place}", Spark())
+
+
+@can_confine()
+def test_kernels_have_a_cache_where_neither_home_nor_install_can_be_written(tmp_path):
+    program = "import relpipe.text.align, relpipe.text.tokens as t"
+    program += "; print(next(f for f in vars(t).values() if hasattr(f, 'stats')).stats.cache_path)"
+    done = run(
+        *confined(ROOT, Path.home()), "python", "-c", program, cwd=tmp_path, TMPDIR=str(tmp_path)
+    )
+    assert done.stdout.startswith(str(tmp_path / "relpipe-kernels-"))
+
+
+@can_confine()
+@pytest.mark.slow
+def test_the_jobs_run_on_a_cluster_whose_home_and_install_are_read_only(demo, demo_run, tmp_path):
+    delta_jars()
+    submit = "spark-submit --master spark://127.0.0.1:7077 --conf spark.sql.shuffle.partitions=2"
+    script = f'for job in build_bags score; do {submit} "$0/jobs/$job.py" --full; done'
+    cluster = [*confined(ROOT, Path.home()), ROOT / "infra/spark-standalone.sh"]
+    run(*cluster, "sh", "-ec", script, ROOT, cwd=demo, TMPDIR=str(tmp_path))
+    assert [*tmp_path.glob("relpipe-kernels-*/text_*/*.nbc")]
+    assert_same_tables(demo, demo_run[0])

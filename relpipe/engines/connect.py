@@ -39,6 +39,7 @@ def connect(server: str, settings: Spark) -> SparkSession:
         raise UserError("spark.master: expected sc://HOST:PORT, then any /;key=value") from None
     except grpc.FutureTimeoutError:
         raise UserError(f"no Spark Connect server answers at {address.endpoint}") from None
+    os.environ.pop("MASTER", None)  # spark-submit sets it even with --remote, and Spark objects.
     return SparkSession.builder.remote(server).config(map=dict(settings.conf)).getOrCreate()
 
 

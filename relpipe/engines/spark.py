@@ -121,7 +121,10 @@ def configured(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[Non
 
 def _put_back(spark: SparkSession, before: Mapping[str, str | None]) -> None:
     for key, value in before.items():
-        spark.conf.unset(key) if value is None else spark.conf.set(key, value)
+        spark.conf.unset(key)
+        # Spark Connect gives a key's default as if it had been set.
+        if value is not None and spark.conf.get(key, None) != value:
+            spark.conf.set(key, value)
 
 
 def spark_settings(config: Config) -> Spark:

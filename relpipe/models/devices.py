@@ -1,6 +1,7 @@
 """The choice between a GPU and the CPU. A GPU counts only once torch has computed on it."""
 
 import logging
+import os
 import shutil
 import warnings
 from collections.abc import Callable, Iterator
@@ -29,13 +30,14 @@ def best_device(wanted: str = "auto") -> torch.device:
 
 def _is_there(gpu: str) -> bool:
     """Raises RuntimeError if the GPU is there, but torch cannot compute on it."""
-    if not torch.backends.cuda.is_built() and shutil.which("nvidia-smi"):
-        raise RuntimeError(f"torch {torch.__version__} was built without CUDA")
     with warnings.catch_warnings(action="ignore"):  # Torch's own warnings run to paragraphs.
-        if not torch.cuda.device_count():
-            return False
-        ones = torch.ones(2, 2, device=gpu)
-        return (ones @ ones).sum().item() > 0
+        if torch.cuda.device_count():
+            ones = torch.ones(2, 2, device=gpu)
+            return (ones @ ones).sum().item() > 0
+    if shutil.which("nvidia-smi") and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1"):
+        cause = "finds no driver or card" if torch.version.cuda else "was built without CUDA"
+        raise RuntimeError(f"torch {torch.__version__} {cause}")
+    return False
 
 
 def say_fallback(choice: str, error: Exception) -> None:

@@ -7,10 +7,28 @@ import pytest
 import torch
 from tiny_models import random_bags, tiny_model
 
-from relpipe.models import kernels
+from relpipe.models import devices, kernels
 from relpipe.models.devices import best_device
 
 DEVICE = best_device()
+
+
+@pytest.fixture(autouse=True)
+def nothing_said_yet(monkeypatch):
+    monkeypatch.setattr(devices, "_fallbacks", [])
+
+
+@pytest.mark.parametrize(("cuda", "said"), [(None, "without CUDA"), ("13.2", "finds no driver")])
+def test_a_gpu_that_torch_does_not_see_is_reported(cuda, said, tmp_path, monkeypatch, caplog):
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(torch.version, "cuda", cuda)
+    assert best_device.__wrapped__("cpu").type == "cpu"
+    assert not caplog.messages
+    assert best_device.__wrapped__().type == "cpu"
+    assert [said in message for message in caplog.messages] == [True]
 
 
 def test_a_gpu_on_which_torch_cannot_compute_gives_the_cpu(monkeypatch, caplog):

@@ -1,12 +1,16 @@
-"""A Spark Connect server on loopback, as a platform's team would run it."""
+"""Servers on loopback, and namespaces that keep a test's clusters off the network."""
 
 import os
+import shlex
+import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from relpipe.engines import jars
 
@@ -21,6 +25,33 @@ SMALL = {
     "spark.sql.shuffle.partitions": "2",
     "spark.databricks.delta.snapshotPartitions": "1",
 }
+
+
+def needs(*programs):
+    missing = [name for name in programs if not shutil.which(name, path=PATH)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
+
+
+def run(*command, cwd, **variables):
+    env = os.environ | {"PATH": PATH} | variables
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=1200)
+    assert done.returncode == 0, done.stderr[-5000:]
+    return done
+
+
+def confined(*read_only):
+    """The start of a command that has only loopback, and whose processes all end with it."""
+    mounts = [f"mount --bind -o ro {shlex.quote(str(f))} {shlex.quote(str(f))}" for f in read_only]
+    script = "\n".join(["ip link set lo up", *mounts, '"$@"'])
+    spaces = ["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    return ["unshare", *spaces, "sh", "-ec", script, "sh"]
+
+
+def can_confine():
+    is_able = shutil.which("unshare") and not subprocess.call(confined(), stderr=subprocess.DEVNULL)
+    return pytest.mark.skipif(
+        not is_able, reason="needs iproute2, and the right to make namespaces"
+    )
 
 
 def delta_jars():
@@ -40,7 +71,7 @@ def connect_server(folder, settings):
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
     try:
-        while not _listens(port):
+        while not listens(port):
             assert server.poll() is None, (folder / "server.log").read_text()[-3000:]
             time.sleep(0.3)
         yield f"sc://127.0.0.1:{port}"
@@ -49,6 +80,6 @@ def connect_server(folder, settings):
         server.wait()
 
 
-def _listens(port):
+def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
