@@ -84,20 +84,20 @@ def spark_devices():
 
     settings = {"spark.executor.resource.gpu.amount": "2", "spark.task.resource.gpu.amount": "1"}
     # As if the executors had another release.
-    shipping._version_reader = lambda: lambda on_executor: "other" if on_executor is None else "x"
+    shipping._version_reader = lambda: lambda: "x" if TaskContext.get() else "other"
     with spark_session(Spark(master=SPARK[-1], conf=settings)) as spark:
         return spark.sparkContext.parallelize(range(4), 4).map(report).collect()
 
 
 def ray_devices():
-    from relpipe.config import Train
     from relpipe.engines.ray import ray_session
 
     with ray_session("127.0.0.2:6379"):
         import ray
         from ray.train.torch import TorchConfig, TorchTrainer
 
-        from relpipe.training.ray_train import scaling_of, worker_device
+        from relpipe.engines.ray_gpus import worker_device
+        from relpipe.training.ray_train import scaling_of
 
         folder = Path(os.environ["RELPIPE_CLUSTER"])
 
@@ -110,7 +110,7 @@ def ray_devices():
 
         TorchTrainer(
             report,
-            scaling_config=scaling_of(Train(workers=2)),
+            scaling_config=scaling_of(2, use_gpu=True),
             torch_config=TorchConfig(backend="gloo"),  # NCCL would want real ones.
             run_config=ray.train.RunConfig(storage_path=str(folder)),
         ).fit()

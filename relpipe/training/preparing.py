@@ -84,6 +84,7 @@ def untrained_model(
         name_index=examples.lake.state.name_index or "",
         examples_version=examples.version,
         from_phrases=from_phrases,
+        pretrained=pretrained.origin if pretrained else None,
         negative_relations=negative_relations(examples),
     )
     model = Model.untrained(card, featuriser, words)
