@@ -75,11 +75,11 @@ def documents(*rows):
     return pa.RecordBatch.from_pylist(list(rows), SCHEMAS[Document])
 
 
-def aligned(text, index, title=None, mentions=None, ner=None, **limits):
+def aligned(text, index, title=None, mentions=None, discovery=None, **limits):
     """One document's rows. `index` may be what `name_index` takes."""
     index = name_index(index) if isinstance(index, dict) else index
     batch = documents({"text": text, "title": title, "mentions": mentions})
-    return align(batch, index, BagSettings(**limits), ner)[1][0].as_py()
+    return align(batch, index, BagSettings(**limits), discovery)[1][0].as_py()
 
 
 def assert_same_tables(folder, other, lineage=True):

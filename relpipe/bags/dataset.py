@@ -10,10 +10,11 @@ from relpipe.config import DATASET_CORPUS, Config, Dataset
 from relpipe.corpus.ingesting import account, read_input, reject, usable
 from relpipe.corpus.linking import identified
 from relpipe.corpus.storing import reject_purged
-from relpipe.formats.batches import EXPECTED, SCHEMAS
+from relpipe.formats.batches import EXPECTED
 from relpipe.formats.dataset_files import dataset_files
-from relpipe.formats.records import Entity, Instance
+from relpipe.formats.records import Instance
 from relpipe.kb.splits import split_by, unordered_pair
+from relpipe.kb.supplied_names import mention_names
 from relpipe.lake.spark_tables import SparkTables
 
 MAX_SENTENCE_CHARACTERS = 20_000
@@ -74,16 +75,8 @@ def reject_leaks(rows: DataFrame, unit: str, key: list[Column]) -> DataFrame:
 
 def dataset_names(instances: DataFrame) -> pa.Table:
     """Entity records, with the names that the sentences give."""
-    mentions = instances.select("text", F.inline(F.array(mention("head"), mention("tail"))))
-    surface = F.substring("text", mentions.char_start + 1, mentions.char_end - mentions.char_start)
-    names = mentions.groupBy("entity_id", surface.alias("name")).count().toArrow()
-    # The commonest spelling comes first, and so becomes the main name.
-    names = names.sort_by([("count", "descending"), ("name", "ascending")])
-    return pa.table(
-        {
-            f.name: names[f.name] if f.name in names.column_names else pa.nulls(len(names), f.type)
-            for f in SCHEMAS[Entity]
-        }
+    return mention_names(
+        instances.select("text", F.inline(F.array(mention("head"), mention("tail"))))
     )
 
 

@@ -156,6 +156,8 @@ def _inputs(counts: dict[str, Any], options: Namespace) -> None:
                     **parts["changes"]
                 )
             )
+    if found := counts.get("entities"):
+        print(f"The text names {found['new']:,} entities that the KB lacks.")
     rejected = sum(part.get("rejected", 0) for parts in inputs.values() for part in parts.values())
     if rejected:
         listing = next_command(options, "sql", "SELECT * FROM rejects")

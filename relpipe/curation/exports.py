@@ -31,13 +31,21 @@ _PROVENANCE = {  # with Neo4j's name for each one's type
     "first_run_id": "string",
 }
 _OF_BEST_SENTENCE = ("sentence", "corpus", "doc_id", "url")
+_NEW_ENDS = ("head_is_new", "tail_is_new")
 
 
 def to_csv(facts: Iterable[Fact], file: Path, base: str) -> int:
     columns = ["head_id", "head_name", "relation", "tail_id", "tail_name", *_PROVENANCE]
-    rows = ([*map(f.get, columns), *map(f["evidence"][0].get, _OF_BEST_SENTENCE)] for f in facts)
+    rows = (
+        [
+            *map(f.get, columns),
+            *map(f["evidence"][0].get, _OF_BEST_SENTENCE),
+            *map(f.get, _NEW_ENDS),
+        ]
+        for f in facts
+    )
     with text_file(file) as stream:
-        return write_csv(stream, [*columns, *_OF_BEST_SENTENCE], rows)
+        return write_csv(stream, [*columns, *_OF_BEST_SENTENCE, *_NEW_ENDS], rows)
 
 
 def to_json_lines(rows: Iterable[dict[str, Any]], file: Path, base: str = "") -> int:
@@ -70,7 +78,8 @@ def to_neo4j(facts: Iterable[Fact], folder: Path, base: str) -> int:
             for role in ("head", "tail"):
                 if fact[f"{role}_id"] not in seen:
                     seen.add(fact[f"{role}_id"])
-                    nodes.writerow([fact[f"{role}_id"], _neo4j(fact[f"{role}_name"]), "Entity"])
+                    label = "Entity;NewEntity" if fact[f"{role}_is_new"] else "Entity"
+                    nodes.writerow([fact[f"{role}_id"], _neo4j(fact[f"{role}_name"]), label])
             values = [*map(fact.get, _PROVENANCE), *map(fact["evidence"][0].get, _OF_BEST_SENTENCE)]
             edges.writerow(
                 [fact["head_id"], fact["tail_id"], fact["relation"], *map(_neo4j, values)]
@@ -89,14 +98,19 @@ WRITERS: dict[str, Callable[[Iterable[Fact], Path, str], int]] = {
 
 def _triples(fact: Fact, base: str, iris: SourceIris, labelled: set[NamedNode]) -> Iterator[Triple]:
     """The fact, its entities' names, and a reified statement that carries the provenance."""
-    ids, name = (fact["head_id"], fact["tail_id"]), fact["relation"]
-    head, tail = (_node(iris.of_entity(each), f"{base}entity/", each) for each in ids)
+    head, tail = (
+        _node(None if fact[is_new] else iris.of_entity(each), f"{base}entity/", each)
+        for each, is_new in zip((fact["head_id"], fact["tail_id"]), _NEW_ENDS, strict=True)
+    )
+    name = fact["relation"]
     stated = Triple(head, _node(iris.of_relation(name), f"{base}relation/", name), tail)
     yield stated
-    for node, name in ((head, fact["head_name"]), (tail, fact["tail_name"])):
+    for node, role in ((head, "head"), (tail, "tail")):
         if node not in labelled:
             labelled.add(node)
-            yield Triple(node, _LABEL, Literal(name))
+            yield Triple(node, _LABEL, Literal(fact[f"{role}_name"]))
+            if fact[f"{role}_is_new"]:
+                yield Triple(node, NamedNode(f"{_RDF}type"), NamedNode(f"{DEFAULT_BASE}NewEntity"))
     statement = NamedNode(f"{base}fact/{hashlib.sha256(str(stated).encode()).hexdigest()[:20]}")
     yield Triple(statement, NamedNode(f"{_RDF}type"), NamedNode(f"{_RDF}Statement"))
     for part in ("subject", "predicate", "object"):

@@ -21,13 +21,14 @@ from relpipe.corpus.ingesting import (
 )
 from relpipe.corpus.storing import unlink_entities
 from relpipe.formats.batches import EXPECTED
-from relpipe.formats.files import stamps
+from relpipe.formats.files import File, stamps
 from relpipe.formats.kb_files import kb_files, read_relations
 from relpipe.formats.named_triples import entities_named_by
 from relpipe.formats.records import Entity, Relation, Triple
 from relpipe.kb.echoes import with_echoes_marked
 from relpipe.kb.new_entities import kb_entities
 from relpipe.kb.splits import draw, split_of_pair
+from relpipe.kb.supplied_names import files_with_mentions, supplied_names
 from relpipe.lake.schemas import FACT, PAIR
 from relpipe.lake.spark_tables import SparkTables
 from relpipe.text.entities import merge_entities
@@ -40,16 +41,18 @@ _MAX_EDGES = 5_000_000  # The driver builds the index, so it takes a sample of a
 
 def update_kb(tables: SparkTables, kb: Kb, config: Config) -> None:
     """Update `entities`, `triples` and the name index from the KB's files."""
-    files = stamps([*kb_files(kb, "triples"), *kb_files(kb, "entities")])
+    naming = [] if kb.entities else files_with_mentions(config.corpus)
+    files = stamps([*kb_files(kb, "triples"), *kb_files(kb, "entities"), *naming])
     settings = [kb, read_relations(kb), _index_settings(config)]
     step = tables.compare("kb", {"files": files, "settings": settings})
     if step.changed:
         with tables.timed("Reading the KB"):
-            step.counts = _read_kb(tables, kb, config)
+            step.counts = _read_kb(tables, kb, naming, config)
     tables.run.counts["kb"] = step.counts
 
 
-def _read_kb(tables: SparkTables, kb: Kb, config: Config) -> dict[str, Any]:
+def _read_kb(tables: SparkTables, kb: Kb, naming: list[File], config: Config) -> dict[str, Any]:
+    """`naming` are the corpus's files, if its mentions name the entities."""
     spark, relations = tables.spark, read_relations(kb)
     triples = tables.keep(read_input(spark, kb_files(kb, "triples"), Triple, kb.format))
     triples = reject(
@@ -63,6 +66,9 @@ def _read_kb(tables: SparkTables, kb: Kb, config: Config) -> dict[str, Any]:
         records, inputs = usable(rows).toArrow(), [triples, rows]
     else:
         records = entities_named_by(_ids_in(usable(triples)).to_pylist())
+        if naming and config.corpus:
+            supplied = supplied_names(tables, naming, config.corpus)
+            records = pa.concat_tables([supplied.cast(records.schema), records])
     require_no_sudden_loss(tables, "kb", counts)
 
     wanted = usable(triples)

@@ -53,11 +53,18 @@ def count_documents(candidates: DataFrame, sentences: DataFrame, traits: Traits)
 
 
 def name_entities(best: DataFrame) -> DataFrame:
-    """Name an entity that the KB lacks after its mention in the fact's first sentence."""
+    """Give each id that `entities` lacks one name: its commonest in the facts' first sentences."""
+    ends = []
     for role in ("head", "tail"):
         start, end = F.col(f"{role}_start"), F.col(f"{role}_end")
-        words = F.substring("sentence", start + 1, end - start)
-        best = best.withColumn(f"{role}_name", F.coalesce(f"{role}_name", words))
+        words = F.substring("sentence", start + 1, end - start).alias("words")
+        ends.append(
+            best.filter(F.isnull(f"{role}_name")).select(F.col(f"{role}_id").alias("id"), words)
+        )
+    names = ends[0].union(ends[1]).groupBy("id").agg(F.mode("words", deterministic=True))
+    for role in ("head", "tail"):
+        best = best.join(names.toDF(f"{role}_id", "words"), f"{role}_id", "left")
+        best = best.withColumn(f"{role}_name", F.coalesce(f"{role}_name", "words")).drop("words")
     return best.drop("sentence", *SPANS)
 
 

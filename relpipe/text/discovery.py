@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from relpipe.text import hash_table
-from relpipe.text.document import COMMA, NONE, QUOTE, THE, Links, Words, put, role_at
+from relpipe.text.document import COMMA, NONE, QUOTE, THE, Links, Words, continues_name, put, role_at
 from relpipe.text.kinds import OTHER_KIND, PERSON, PLACE
 from relpipe.text.name_index import MAX_NAME_TOKENS, Names
 from relpipe.text.names import VERY_DOUBTFUL
@@ -104,6 +104,8 @@ def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
             called[_key(words, first, links.stop[first])] = links.entity[first]
         _note_short_names(words, first, links.stop[first], full_names)
 
+    _mark_surnames(words, links, full_names, first_new)
+    mentions = np.flatnonzero(links.entity != NONE)
     for first in mentions:
         stop = links.stop[first]
         if links.entity[first] == first_new + first:
@@ -121,6 +123,22 @@ def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
     for first in mentions:  # A later full name may have turned out to be another's.
         if first_new <= links.entity[first] < first_new + len(words.kind):
             links.entity[first] = links.entity[links.entity[first] - first_new]
+
+
+@njit(nogil=True)
+def _mark_surnames(words: Words, links: Links, full_names: dict[int, int], first_new: int) -> None:
+    """The tagger passes over many surnames that are also words, such as Knight."""
+    taken_until = 0
+    for token in range(len(words.kind)):
+        taken_until = max(taken_until, links.stop[token])
+        if (
+            token >= taken_until
+            and words.tag[token] == OUTSIDE
+            and continues_name(words, token)
+            and _key(words, token, token + 1) in full_names
+            and not is_piece_of_name(words, token, token + 1)
+        ):
+            put(links, token, token + 1, first_new + token)
 
 
 @njit(nogil=True)

@@ -88,7 +88,7 @@ def features_of(tokens: Tokens, opens: np.ndarray, words: Lexicon) -> tuple[np.n
     # Small words join names ("Bank of the West") and open them ("al-Maliki").
     is_near = has_capital.copy()
     is_near[1:] |= has_capital[:-1] & ~opens[1:]
-    is_near[2:-1] |= has_capital[:-3] & has_capital[3:] & ~opens[1:-2] & ~opens[2:-1]
+    is_near[2:-1] |= has_capital[:-3] & has_capital[3:] & ~(opens[1:-2] | opens[2:-1] | opens[3:])
     is_hyphen = tokens.characters[tokens.start] == ord("-")
     leads = is_hyphen[1:-1] & has_capital[2:] & ~opens[1:-1] & ~opens[2:]
     is_near[:-2] |= leads

@@ -1,13 +1,10 @@
 from itertools import permutations
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from relpipe.text.ner import recogniser
 from support import aligned, documents, name_index
 
 from relpipe.config import BagSettings
-from relpipe.errors import UserError
 from relpipe.formats.records import Mention
 from relpipe.text.align import align
 from relpipe.text.name_index import open_index
@@ -70,7 +67,7 @@ def test_every_ordered_pair_gets_its_closest_mentions(words):
 def test_documents_do_not_affect_each_other_and_a_saved_index_links_alike(tmp_path):
     index = name_index(CITIES)
     texts = ["", "Oslo", "Bern is far. Yes. Lima is", " ", "near Quito"]
-    counts, together = align(
+    counts, together, _ = align(
         documents(*({"text": text} for text in texts)),
         open_index(str(index.save(tmp_path))),
         BagSettings(),
@@ -144,14 +141,3 @@ def test_a_sentence_of_5000_names_is_skipped_and_counted():
         "too_long",
         [],
     )
-
-
-def test_an_ner_model_adds_only_what_the_kb_lacks_under_ids_that_follow_the_name():
-    model = "dslim/bert-base-NER"
-    try:
-        recogniser(model)
-    except UserError as error:
-        pytest.skip(str(error))
-    rows = aligned("Angela Merkel flew to Oslo. In Bern they met Angela Merkel.", CITIES, ner=model)
-    ids = [[mention["entity_id"] for mention in row["mentions"]] for row in rows]
-    assert ids == [["ner:PER:angela_merkel", "O"], ["B", "ner:PER:angela_merkel"]]

@@ -1,0 +1,190 @@
+"""Finding the names that the KB lacks, and telling namesakes apart."""
+
+import itertools
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import aligned, documents, name_index
+
+from relpipe.config import BagSettings, Config
+from relpipe.errors import UserError
+from relpipe.lake.schemas import arrow_schema
+from relpipe.models.ner import discovery_of
+from relpipe.text.align import Discovery, align
+from relpipe.text.namesakes import told_apart
+from relpipe.text.tagger import N_TAGS, best_tags
+
+KB = {
+    "apple": "Apple",
+    "jobs": "Steve Jobs",
+    "hp": "Hewlett-Packard|HP",
+    "ryanair": "Ryanair",
+    "france": "France",
+    "oslo": "Oslo",
+}
+
+
+@pytest.fixture(scope="module")
+def index():
+    return name_index(KB)
+
+
+def links(text, index, title=None, discovery=Discovery()):  # noqa: B008
+    return [
+        (row["text"][m["char_start"] : m["char_end"]], m["entity_id"])
+        for row in aligned(text, index, title, discovery=discovery)
+        for m in row["mentions"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Apple CEO Steve Jobs spoke on Monday.", ["apple", "jobs"]),
+        ("They met France President Steve Jobs.", ["france", "jobs"]),
+        ("Shares of Apple Inc. rose.", ["apple"]),
+        ("They signed with Apple Records in 1968.", []),
+    ],
+)
+def test_a_title_after_a_name_is_no_part_of_it(index, text, expected):
+    assert [entity for _, entity in links(text, index, discovery=None)] == expected
+
+
+def test_a_pin_links_even_inside_a_longer_name():
+    pinned = name_index(KB, pin={"Apple": "apple"})
+    assert links("They signed with Apple Records.", pinned, discovery=None) == [("Apple", "apple")]
+
+
+def test_a_found_name_that_the_kb_has_is_that_entity(index):
+    text = "Ryanair CEO Michael O'Leary said that HP had sold it printers."
+    assert [entity for _, entity in links(text, index)] == ["ryanair", "new:michael_o'leary", "hp"]
+
+
+def test_a_surname_is_its_person_whether_the_kb_has_them_or_not(index):
+    text = "Knight was late. Philip Knight met Steve Jobs in Oslo. Then Jobs thanked Knight."
+    knight = "new:philip_knight"
+    assert [e for _, e in links(text, index)] == [knight, knight, "jobs", "oslo", "jobs", knight]
+
+
+def test_a_title_its_subject_and_her_pronouns_are_one_entity(index):
+    text = "Ingrid Marie Solheim (born 1950) is a chemist. She lives in Oslo. Solheim is retired."
+    own = "new:ingrid_solheim"
+    assert links(text, index, "Ingrid Solheim") == [
+        ("Ingrid Marie Solheim", own),
+        ("She", own),
+        ("Oslo", "oslo"),
+        ("Solheim", own),
+    ]
+
+
+def test_adjectives_common_nouns_and_blocked_names_are_no_entities(index):
+    text = "Cheese is a food. The German chemist Otto Brandt made cheese for Hans Weber in Oslo."
+    found = links(text, index, "Cheese", Discovery(blocked={"hans weber"}))
+    assert found == [("Otto Brandt", "new:otto_brandt"), ("Oslo", "oslo")]
+
+
+def test_an_ner_model_goes_through_the_same_rules(index):
+    discovery = discovery_of(Config(linker={"ner": "dslim/bert-base-NER"}))
+    try:
+        found = links("Angela Merkel flew to Oslo. Merkel met Ryanair.", index, None, discovery)
+    except UserError as error:
+        pytest.skip(str(error))
+    assert [e for _, e in found] == ["new:angela_merkel", "oslo", "new:angela_merkel", "ryanair"]
+
+
+def sightings(index, texts, first=0):
+    found = align(documents(*({"text": t} for t in texts)), index, BagSettings(), Discovery())
+    return [
+        {"corpus": "main", "doc_id": str(number), **row}
+        for number, rows in enumerate(found.sightings.to_pylist(), first)
+        for row in rows
+        if row["is_new"]
+    ]
+
+
+def with_ids(rows):
+    return told_apart(pa.Table.from_pylist(rows, arrow_schema("sightings"))).to_pylist()
+
+
+SMITHS = [
+    "The goalkeeper John Smith saved a penalty for Tranmere Rovers.",
+    "Senator John Smith voted against the tobacco subsidy.",
+    "Tranmere Rovers have sold their goalkeeper, John Smith.",
+]
+
+
+def test_namesakes_stay_apart_unless_their_contexts_agree(index):
+    rows = with_ids(sightings(index, SMITHS))
+    first, senator, again = (r["entity_id"] for r in rows if r["name"] == "John Smith")
+    assert first == again == "new:john_smith"
+    assert senator.startswith("new:john_smith~")
+
+
+def test_places_go_by_their_regions(index):
+    texts = [
+        "The glassworks is in Springfield, Illinois.",
+        "The glassworks is in Springfield, Missouri.",
+        "He died in Springfield, Illinois.",
+    ]
+    rows = with_ids(sightings(index, texts))
+    one, other, again = (r["entity_id"] for r in rows if r["name"] == "Springfield")
+    assert one == again != other
+
+
+def test_a_later_document_changes_no_id_wherever_it_sorts(index):
+    stored = with_ids(sightings(index, SMITHS[1:2], first=5))
+    added = with_ids(stored + sightings(index, [SMITHS[0], SMITHS[1] + " Again."]))
+    goalkeeper, senator = (r["entity_id"] for r in added if r["name"] == "John Smith")
+    assert senator == stored[0]["entity_id"] == "new:john_smith" != goalkeeper
+
+
+WORDS = [
+    "Anna",
+    "Berg",
+    "Oslo",
+    "of",
+    "the",
+    "She",
+    "(",
+    ")",
+    ",",
+    ".",
+    '"',
+    "Inc",
+    "AB",
+    "\n",
+    "é",
+]
+TEXTS = st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join)
+
+
+@given(st.lists(st.tuples(TEXTS, TEXTS), max_size=4))
+def test_a_document_gives_the_same_alone_as_in_a_batch_and_each_mention_is_counted(index, given):
+    def found(pairs):
+        batch = documents(*({"title": title[:12], "text": text} for title, text in pairs))
+        _, sentences, sighted = align(batch, index, BagSettings(), Discovery())
+        return list(zip(sentences.to_pylist(), sighted.to_pylist(), strict=True))
+
+    together = found(given)
+    assert together == [found([each])[0] for each in given]
+    for sentences, sighted in together:
+        mentioned = sorted(m["entity_id"] for row in sentences for m in row["mentions"])
+        assert mentioned == sorted(r["found_id"] for r in sighted for _ in range(r["n_mentions"]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_viterbi_finds_the_best_of_all_well_formed_taggings(seed):
+    random = np.random.default_rng(seed)
+    weights, moves = (random.integers(-999, 999, (n, N_TAGS)) for n in (4, N_TAGS))
+
+    def score(tags):
+        steps = list(itertools.pairwise([0, *tags]))
+        if any(tag and tag % 2 == 0 and before not in (tag - 1, tag) for before, tag in steps):
+            return -np.inf
+        return weights[range(4), tags].sum() + sum(moves[step] for step in steps)
+
+    best = max(itertools.product(range(N_TAGS), repeat=4), key=score)
+    assert tuple(best_tags(np.arange(4)[:, None], np.arange(4) > 0, weights, moves)) == best
