@@ -25,7 +25,7 @@ pytestmark = [pytest.mark.spark, pytest.mark.ray]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What builds and runs this very suite, and the jobs that test_clusters.py submits.
 RUN_ELSEWHERE = ("make ", "pip install ", "spark-submit --master ", "ray job submit ")
-SLOW_PAGES = ("guide", "models", "sentences", "python", "operations", "tables", "facts")
+SLOW_PAGES = ("guide", "small-kb", "models", "sentences", "python", "operations", "tables", "facts")
 NEWS = {"id": "1", "text": "The capital of Ghana is Cusco."}
 
 

@@ -21,7 +21,7 @@ from relpipe.stages.score import score
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
 STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "2"))
-SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news"]
+SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news", "linker.discover=true"]
 SOURCES += ["relations.capital.single_valued=true", "relations.borders.symmetric=true"]
 
 
@@ -58,7 +58,11 @@ class Inputs:
     def _text(self):
         """Mostly copies of sentences that other documents have."""
         names = [line.split("\t")[1] for line in self.chance.sample(self.entities[1:], 2)]
-        return " ".join([*self.chance.sample(self.sentences, 4), "{} borders {}.".format(*names)])
+        town = self.chance.choice(["Tamale", "Valdivia", "Arequipa"])  # The KB lacks these.
+        added = "{0} borders {1}. Visitors to {0} often stop in the city of {2}.".format(
+            *names, town
+        )
+        return " ".join([*self.chance.sample(self.sentences, 4), added])
 
     def _some(self):
         return self.chance.choice([rows for rows in self.files.values() if len(rows) > 1])

@@ -8,7 +8,17 @@ import numpy as np
 from numba import njit
 
 from relpipe.text import hash_table
-from relpipe.text.document import COMMA, NONE, QUOTE, THE, Links, Words, continues_name, put, role_at
+from relpipe.text.document import (
+    COMMA,
+    NONE,
+    QUOTE,
+    THE,
+    Links,
+    Words,
+    continues_name,
+    put,
+    role_at,
+)
 from relpipe.text.kinds import OTHER_KIND, PERSON, PLACE
 from relpipe.text.name_index import MAX_NAME_TOKENS, Names
 from relpipe.text.names import VERY_DOUBTFUL

@@ -14,7 +14,7 @@ NEW = "new:"
 _RARITY_BITS = 31
 # The summed rarity of the words that a sighting must share with an entity: one very rare word or
 # two others. It must share twice that if the tagger gave it another kind.
-_AGREEMENT = 17
+_AGREEMENT = 14
 
 
 def new_id(name: str) -> str:
