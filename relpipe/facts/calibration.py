@@ -157,12 +157,11 @@ def _curves(weights: Weights, draw: int, n_relations: int) -> Curves:
         return sum(parts, np.zeros(n_relations))
 
     lacked = [_silence(special.expit(of("coverage") + pair)) for pair in (0, of("pair"))]
-    kb = np.stack([*lacked, np.full(n_relations, -np.log(_UNSTATED))], 1) - _silence(
-        _USUAL_COVERAGE
-    )
+    # The KB's silence on an entity that it lacks says nothing.
+    held, new = np.full(n_relations, -np.log(_UNSTATED)), np.zeros(n_relations)
+    kb = np.stack([*lacked, held, new], 1) - _silence(_USUAL_COVERAGE)
     # The KB may be complete and the priors too hopeful, so a high coverage counts double.
     kb += kb.clip(max=0)
-    kb = np.pad(kb, ((0, 0), (0, 1)))  # The KB's silence on an entity that it lacks says nothing.
     curves = {name: of(name) for name in _READ}
     return curves | {"verdict": curves["verdict"].clip(min=0), "kb": kb}
 

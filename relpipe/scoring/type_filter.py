@@ -1,7 +1,7 @@
 """Leaving out the findings whose entities are of the wrong types for their relation."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import Column, DataFrame
@@ -10,6 +10,8 @@ from pyspark.sql import functions as F
 from relpipe.facts.argument_types import ROLES, Allowed, allowed_kinds, allowed_types
 from relpipe.facts.traits import Traits
 from relpipe.lake.schemas import FACT
+
+_SURE = 0.7
 
 
 def with_entities(rows: DataFrame, entities: DataFrame) -> DataFrame:
@@ -28,12 +30,17 @@ def with_entities(rows: DataFrame, entities: DataFrame) -> DataFrame:
 
 def types_of(rows: DataFrame, declared: Iterable[Mapping[str, Any]], traits: Traits) -> Allowed:
     """`rows` are findings, and `declared` the rows of `relations`."""
-    return allowed_types(declared, _counted(rows, lambda role: F.col(f"{role}_types")), traits)
+    counted = _counted(rows.filter("is_known"), lambda role: F.col(f"{role}_types"))
+    return allowed_types(declared, counted, traits)
 
 
-def kinds_of(rows: DataFrame, declared: Iterable[Mapping[str, Any]], traits: Traits) -> Allowed:
-    counted = _counted(rows, lambda role: F.array_compact(F.array(f"{role}_kind")))
-    return allowed_kinds(declared, counted, traits)
+def kinds_of(rows: DataFrame, declared: Sequence[Mapping[str, Any]], traits: Traits) -> Allowed:
+    """The model's surest findings stand in for a relation whose KB facts the text seldom shows."""
+    known, sure = (
+        allowed_kinds(declared, _counted(some, lambda role: F.array_compact(F.array(f"{role}_kind"))), traits)
+        for some in (rows.filter("is_known"), rows.filter(rows.score >= _SURE))
+    )
+    return sure | known
 
 
 def fits(types: Allowed, kinds: Allowed) -> Column:
@@ -50,8 +57,8 @@ def fits(types: Allowed, kinds: Allowed) -> Column:
 
 def _counted(rows: DataFrame, types: Callable[[str], Column]) -> list[Any]:
     ends = (F.struct(F.lit(role).alias("role"), types(role).alias("types")) for role in ROLES)
-    known = rows.filter("is_known").select(*FACT, F.inline(F.array(*ends))).distinct()
-    return known.filter("size(types) > 0").groupBy("relation", "role", "types").count().collect()
+    facts = rows.select(*FACT, F.inline(F.array(*ends))).distinct()
+    return facts.filter("size(types) > 0").groupBy("relation", "role", "types").count().collect()
 
 
 def _wanted(allowed: Allowed, role: str) -> Column:

@@ -11,6 +11,7 @@ from relpipe.text import hash_table
 from relpipe.text.document import (
     COMMA,
     NONE,
+    OTHER,
     QUOTE,
     THE,
     Links,
@@ -174,6 +175,8 @@ def _unless_known(words: Words, first: int, stop: int, names: Names, new: int) -
         # short code that is used as a name has seldom another meaning.
         is_code = stop - first == 1 and words.end[first] - words.start[first] == 2
         return known if n_known == 1 and is_code else NONE
+    if stop - first == 1 and words.role[first] != OTHER:  # such as "We" or "President"
+        return NONE
     is_adjective = kind_at(words, first) == OTHER_KIND and stop - first == 1
     return NONE if is_adjective and not _is_quoted(words, first, stop) else new
 

@@ -14,6 +14,7 @@ from relpipe.config import Linker
 from relpipe.errors import UserError
 from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.usage import Term, counts_mentions, fragments, term, term_uses
+from relpipe.text.tagger import tagger
 from relpipe.text.variants import dotted_forms, learn_synonyms, respaced, variants
 
 # Doubt and support share a unit: the inverse document frequency of a word or neighbour in the KB.
@@ -111,6 +112,8 @@ def usable_names(entities: pa.Table, prominence: np.ndarray, settings: Linker) -
         spellings = {unicodedata.normalize("NFC", text.strip()): n for text, n in written.items()}
         is_hub = prominence[entity] >= kb.hub_prominence
         is_well_known = is_hub or prominence[entity] > least_known
+        if settings.discovers and is_well_known and page is None and not kb.ignores_case:
+            spellings.setdefault(_short_form(label), 0)  # Or "US" would be a new entity.
         generated: dict[tuple[str, bool], float] = {}  # the doubt of each text and `any_case`
         for text, n_uses in spellings.items():
             if text.casefold() in taken or not _can_be_a_name(text, label, spellings, kb):
@@ -207,6 +210,13 @@ def _is_initials(letters: str, label: str, page: str | None) -> bool:
             for name in (label, page or "")
         )
     )
+
+
+def _short_form(label: str) -> str:
+    """The initials of a name such as "United States". A person, or a single word, has none."""
+    words = label.split()
+    has_one = 1 < len(words) < 5 and all(map(str.istitle, words)) and not tagger().is_person(label)
+    return "".join(word[0] for word in words) if has_one else label
 
 
 def _is_abbreviation(text: str) -> bool:

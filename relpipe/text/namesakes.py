@@ -10,15 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
+from relpipe.text.kinds import KINDS, PERSON
+
 NEW = "new:"
 _RARITY_BITS = 31
-# The summed rarity of the words that a sighting must share with an entity: one very rare word or
+# The summed rarity of the words that a sighting must share with an entity: one rare word or
 # two others. It must share twice that if the tagger gave it another kind.
 _AGREEMENT = 14
+_USUAL = 3  # the fewest sightings that make an entity the usual bearer of its name
 
 
 def new_id(name: str) -> str:
-    return NEW + "_".join(name.casefold().removeprefix("the ").split())
+    return NEW + "_".join(name.casefold().removeprefix("the ").replace(".", "").split())
 
 
 @njit(cache=True, nogil=True)
@@ -46,10 +49,11 @@ def told_apart(sightings: pa.Table) -> pa.Table:
         cues.offsets.to_numpy(),
         cues.values.to_numpy(),
     )
+    founder = _with_usual_bearers(rows, name, founder)
     # The first entity of a name has the name alone as its id.
-    is_first = np.diff(name, prepend=-1) != 0
+    founders = np.flatnonzero(founder == np.arange(len(rows)))
     ids = pc.coalesce(rows["entity_id"], rows["found_id"]).to_numpy()
-    later = np.flatnonzero((founder == np.arange(len(rows))) & (entity < 0) & ~is_first)
+    later = founders[(entity[founders] < 0) & (np.diff(name[founders], prepend=-1) == 0)]
     places = (rows[column].take(later).to_pylist() for column in ("corpus", "doc_id"))
     for row, *place in zip(later, *places, strict=True):
         ids[row] += "~" + hashlib.sha256("\0".join(place).encode()).hexdigest()[:10]
@@ -57,6 +61,25 @@ def told_apart(sightings: pa.Table) -> pa.Table:
         "entity_id", pa.array(ids[founder], pa.string())
     )
     return rows.filter(rows["is_open"]).select(sightings.column_names)
+
+
+def _with_usual_bearers(rows: pa.Table, name: np.ndarray, founder: np.ndarray) -> np.ndarray:
+    """A well-known entity turns up in any context, so it takes the sightings that agree with none.
+
+    A person must already have half of the name's sightings, since many people share a name.
+    """
+    is_person = pc.equal(rows["kind"], KINDS[PERSON]).to_numpy()
+    size, people, qualified = (
+        np.bincount(founder, weights, len(rows))
+        for weights in (None, is_person, rows["qualifier"].to_numpy() != 0)
+    )
+    order = np.lexsort((-size, name))
+    usual = order[np.searchsorted(name[order], name)]  # for each row, its name's largest entity
+    is_person = 2 * people > size
+    least = np.maximum(_USUAL, is_person * np.bincount(name)[name] / 2)
+    joins = (size[usual] >= least) & (is_person == is_person[usual]) & (qualified == 0)
+    joins &= rows["is_open"].to_numpy()
+    return np.where(joins[founder], usual, founder)
 
 
 @njit(cache=True, nogil=True)

@@ -13,8 +13,8 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.hash_table import chain
-from relpipe.text.kinds import KINDS
-from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens
+from relpipe.text.kinds import KINDS, PERSON
+from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise
 
 FILE = Path(__file__).with_suffix(".npz")
 OUTSIDE = 0
@@ -52,6 +52,10 @@ class Tagger(NamedTuple):
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
         return tags
+
+    def is_person(self, name: str) -> bool:
+        tokens = tokenise([name])
+        return 1 + 2 * PERSON in self.tags(tokens, tokens.opens_line)
 
 
 @cache

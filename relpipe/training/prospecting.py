@@ -23,7 +23,7 @@ from relpipe.text.common_words import COMMON_WORDS
 from relpipe.training.pool import Pool
 
 _ROUNDS = 4
-_MOST_IN_A_ROUND = 300  # questions on one relation
+_MOST_IN_A_ROUND = 400  # questions on one relation
 _THIN_WEIGHT = 4  # A thin relation gets this many times another's questions.
 _SAME_WORDS = 5  # The most sentences in a round with the same words between the entities.
 _LONGEST_GAP = 10  # tokens between the entities of a first question

@@ -123,6 +123,20 @@ def test_namesakes_stay_apart_unless_their_contexts_agree(index):
     assert senator.startswith("new:john_smith~")
 
 
+def test_a_well_known_place_takes_sightings_that_agree_with_none(index):
+    topics = ["Flooding hit"] * 3 + ["Tourists visit", "Diplomats left"]
+    rows = with_ids(sightings(index, [f"{words} Cambodia." for words in topics]))
+    assert [row["entity_id"] for row in rows] == ["new:cambodia"] * 5
+    assert len({row["entity_id"] for row in with_ids(sightings(index, ["Flooding hit Cambodia.", "Tourists visit Cambodia."]))}) == 2
+
+
+def test_the_initials_of_a_well_known_place_are_that_place_but_a_persons_are_not():
+    known = {"us": "United States", "tb": "Tony Blair"}
+    index = name_index(known, [("us", "tb")], discover=True)
+    text = "The US Army fought TB in the U.S. and in Peru. It is the pride of the US, they said."
+    assert [words for words, entity in links(text, index) if entity in known] == ["U.S.", "US"]
+
+
 def test_places_go_by_their_regions(index):
     texts = [
         "The glassworks is in Springfield, Illinois.",
