@@ -1,4 +1,4 @@
-"""Local Spark with conf/gpu.yaml and a stand-in GPU. Prints which process computes for which task."""
+"""Local Spark with conf/gpu.yaml and a stand-in GPU. Prints which process serves each task."""
 
 import json
 import os

@@ -15,7 +15,8 @@ CLUSTER = {
     "cluster_name": "from-zero",
     "max_workers": 1,
     "provider": {
-        "type": "fake_multinode",
+        "type": "external",  # As fake_multinode, it needs a file that Ray's wheel lacks.
+        "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
         "use_node_id_as_ip": True,
         "disable_node_updaters": True,
         "disable_launch_config_check": True,
@@ -32,6 +33,11 @@ CLUSTER = {
     },
     "head_node_type": "ray.head.default",
     "auth": {},
+    **{
+        f"{step}_commands": [] for step in ("initialization", "setup", "head_setup", "worker_setup")
+    },
+    **{f"{node}_start_ray_commands": [] for node in ("head", "worker")},
+    "file_mounts": {},
     "idle_timeout_minutes": 5,
 }
 
@@ -42,6 +48,7 @@ os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
     RAY_AUTH_MODE="token",
     RAY_AUTH_TOKEN=secrets.token_hex(32),
+    RAY_TMPDIR="/dev/shm",  # The namespace has its own.
     RAY_FAKE_CLUSTER="1",
     RAY_enable_autoscaler_v2="1",
 )

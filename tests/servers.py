@@ -35,14 +35,14 @@ def needs(*programs):
 def run(*command, cwd, **variables):
     env = os.environ | {"PATH": PATH} | variables
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=1200)
-    assert done.returncode == 0, done.stderr[-5000:]
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-5000:]
     return done
 
 
 def confined(*read_only):
     """The start of a command that has only loopback, and whose processes all end with it."""
     mounts = [f"mount --bind -o ro {shlex.quote(str(f))} {shlex.quote(str(f))}" for f in read_only]
-    script = "\n".join(["ip link set lo up", *mounts, '"$@"'])
+    script = "\n".join(["ip link set lo up", "mount -t tmpfs own /dev/shm", *mounts, '"$@"'])
     spaces = ["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     return ["unshare", *spaces, "sh", "-ec", script, "sh"]
 

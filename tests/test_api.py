@@ -31,6 +31,9 @@ def test_a_callers_session_needs_no_delta_and_is_left_as_it_was(folder):
         [sys.executable, "-c", OWN_SESSION], cwd=folder, env=env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
+    assert "ERROR" not in done.stderr
+    log = sorted(folder.glob("lake/bags/_delta_log/*.json"))[-1].read_text()
+    assert "Apache-Spark" in log  # The session's own settings reached its twin.
 
 
 def test_dataframes_go_in_and_come_out_of_the_callers_session(spark, demo):

@@ -1,5 +1,6 @@
 """Sessions of Spark Connect, which have no `sparkContext` and no JVM on this side."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,9 +20,12 @@ def is_remote(spark: SparkSession) -> bool:
 
 
 def server_of(settings: Spark) -> str | None:
-    """`spark-submit --remote` sets the variable, and it overrides the config as `--master` does."""
-    is_named = (settings.master or "").startswith("sc://")
-    return os.environ.get("SPARK_REMOTE") or (settings.master if is_named else None)
+    """`spark-submit --remote` and SPARK_REMOTE override the config, as `--master` does."""
+    submitted = {}
+    for part in range(int(os.environ.get("PYSPARK_REMOTE_INIT_CONF_LEN", 0))):
+        submitted |= json.loads(os.environ[f"PYSPARK_REMOTE_INIT_CONF_{part}"])
+    named = settings.master if (settings.master or "").startswith("sc://") else None
+    return submitted.get("spark.remote") or os.environ.get("SPARK_REMOTE") or named
 
 
 def connect(server: str, settings: Spark) -> SparkSession:
@@ -39,7 +43,6 @@ def connect(server: str, settings: Spark) -> SparkSession:
         raise UserError("spark.master: expected sc://HOST:PORT, then any /;key=value") from None
     except grpc.FutureTimeoutError:
         raise UserError(f"no Spark Connect server answers at {address.endpoint}") from None
-    os.environ.pop("MASTER", None)  # spark-submit sets it even with --remote, and Spark objects.
     return SparkSession.builder.remote(server).config(map=dict(settings.conf)).getOrCreate()
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pyspark import SparkConf, SparkContext
-from pyspark.errors import ParseException, PySparkException, PySparkRuntimeError
+from pyspark.errors import AnalysisException, ParseException, PySparkException, PySparkRuntimeError
 from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -171,9 +171,12 @@ def with_delta(
     sessions = jvm.org.apache.spark.sql.classic.SparkSession
     builder = sessions.builder().withExtensions(jvm.io.delta.sql.DeltaSparkSessionExtension())
     twin = SparkSession(spark.sparkContext, builder.create())
+    # `isModifiable` would leave out what Spark does not know, such as catalogs and storage keys.
+    inherited = twin.conf.getAll
     for key, value in (_DEFAULTS | spark.conf.getAll | dict([_DELTA_CATALOG])).items():
-        if twin.conf.isModifiable(key):
-            twin.conf.set(key, value)
+        if inherited.get(key) != value:
+            with suppress(AnalysisException):  # Some are fixed once Spark has started.
+                twin.conf.set(key, value)
     twin.conf.set(
         "spark.databricks.delta.snapshotPartitions", spark.sparkContext.defaultParallelism
     )

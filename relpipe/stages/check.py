@@ -1,5 +1,6 @@
 """Check: sample the inputs, and say what a run would find or refuse."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from relpipe.config import Config
@@ -24,13 +25,18 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
     check_training_inputs(config)
     check_scoring_inputs(config)
     progress.step("Sampling the inputs")
+    with ExitStack() as engines:
+        return _sampled(config, engines)
+
+
+def _sampled(config: Config, engines: ExitStack) -> dict[str, Any]:
     inputs = []
 
     def sample(
         key: str, files: list[File], record: type, format_name: str | None, size: int = _TABLE_BYTES
     ) -> Sample:
         if any(is_table(file.uri) for file in files):
-            files = _with_rows_of_tables(files, record, config)
+            files = _with_rows_of_tables(files, record, config, engines)
         taken = take_sample(key, files, record, format_name, config.max_reject_share, size)
         inputs.append(taken.description)
         return taken
@@ -68,11 +74,14 @@ def check(config: Config, progress: Progress = SILENT) -> dict[str, Any]:
     return {"inputs": inputs} | found
 
 
-def _with_rows_of_tables(files: list[File], record: type, config: Config) -> list[File]:
+def _with_rows_of_tables(
+    files: list[File], record: type, config: Config, engines: ExitStack
+) -> list[File]:
     """Only Spark can read its catalog, and it is slow to import."""
     from relpipe.corpus.catalog import with_first_rows
     from relpipe.engines import jars
     from relpipe.engines.spark import spark_session, spark_settings
 
-    with spark_session(spark_settings(config), libraries=jars.needed_for(config.lake)) as spark:
-        return [with_first_rows(spark, f, record) if is_table(f.uri) else f for f in files]
+    session = spark_session(spark_settings(config), libraries=jars.needed_for(config.lake))
+    spark = engines.enter_context(session)
+    return [with_first_rows(spark, f, record) if is_table(f.uri) else f for f in files]
