@@ -38,6 +38,7 @@ CLUSTER = {
     },
     **{f"{node}_start_ray_commands": [] for node in ("head", "worker")},
     "file_mounts": {},
+    "cluster_synced_files": [],
     "idle_timeout_minutes": 5,
 }
 

@@ -42,6 +42,23 @@ assert {row.tail_id for row in facts.filter("head_id = 'ghana'").collect()} >= {
 assert pipeline.table("sentences").filter("corpus = 'news'").count() == 1
 """
 
+OTHER_RELEASE = """
+import sys
+import pyarrow as pa
+from pyspark import TaskContext
+from relpipe.config import Spark
+from relpipe.engines import shipping
+from relpipe.engines.spark import spark_session
+
+def where(_):
+    import relpipe
+    yield pa.record_batch({"file": [relpipe.__file__]})
+
+shipping._version_reader = lambda: lambda: "theirs" if TaskContext.get() else "ours"
+with spark_session(Spark(master=sys.argv[1])) as spark:
+    print(spark.range(1, numPartitions=1).mapInArrow(where, "file string").first().file)
+"""
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -66,6 +83,14 @@ def test_a_pipeline_writes_with_delta_spark_in_the_callers_connect_session(serve
     assert sql(demo, "SELECT text FROM sentences WHERE corpus = 'news'") == [
         ("The capital of Ghana is Cusco.",)
     ]
+
+
+@pytest.mark.slow
+def test_executors_with_another_release_run_the_drivers_code(server, tmp_path):
+    program = [sys.executable, "-c", OTHER_RELEASE, server]
+    file = run(*program, cwd=tmp_path).stdout.strip()
+    assert file.endswith("relpipe/__init__.py")
+    assert not file.startswith(str(ROOT))
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ def is_remote(spark: SparkSession) -> bool:
 
 def server_of(settings: Spark) -> str | None:
     """`spark-submit --remote` and SPARK_REMOTE override the config, as `--master` does."""
-    submitted = {}
+    submitted: dict[str, str] = {}
     for part in range(int(os.environ.get("PYSPARK_REMOTE_INIT_CONF_LEN", 0))):
         submitted |= json.loads(os.environ[f"PYSPARK_REMOTE_INIT_CONF_{part}"])
     named = settings.master if (settings.master or "").startswith("sc://") else None

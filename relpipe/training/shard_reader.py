@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from relpipe.models.batch import Bags
-from relpipe.training.petastorm_reader import batch_reader
 from relpipe.training.plan import Shard
 from relpipe.training.shards import decode
 
@@ -14,6 +13,8 @@ _FILES_PER_READER = 8  # A reader needs its files on the local disk before it st
 
 def read_shard(shard: Shard, random: np.random.Generator | None = None) -> Iterator[Bags]:
     """Yield one file's bags at a time. With `random`, shuffle the files and each file's bags."""
+    from relpipe.training.petastorm_reader import batch_reader  # It needs the `train` extra.
+
     order = np.arange(len(shard.files)) if random is None else random.permutation(len(shard.files))
     for first in range(0, len(order), _FILES_PER_READER):
         names = (shard.files[i] for i in order[first : first + _FILES_PER_READER])
