@@ -24,7 +24,7 @@ def work(device):
 
 
 def task(_):
-    torch.cuda.device_count = lambda: 1
+    torch.cuda.device_count, torch.cuda.set_device = lambda: 1, lambda _: None
     torch.cuda.set_per_process_memory_fraction = lambda n, _: os.environ.update(SHARE=str(n))
     task_device.best_device = torch.device
     task_device.described = lambda device: [str(device)]

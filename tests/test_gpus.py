@@ -8,7 +8,7 @@ import sys
 import pytest
 import torch
 from servers import PATH, can_confine, confined, run
-from support import ROOT, last_counts, relpipe
+from support import ROOT, assert_same_tables, last_counts, relpipe
 
 from relpipe.engines.hosting import hosted
 from relpipe.errors import UserError
@@ -45,6 +45,20 @@ def test_local_spark_shares_a_gpu_through_few_processes_unless_gpus_are_off(tmp_
     assert {(task["device"], task["share"]) for task in found["auto"]} == {("cuda:0", "0.9")}
     for task in found["cpu"]:
         assert (task["device"], task["host"], task["share"]) == ("cpu", task["worker"], None)
+
+
+@pytest.mark.spark
+@pytest.mark.ray
+@pytest.mark.slow
+def test_scores_are_the_same_when_tasks_hand_their_batches_over(demo, demo_run):
+    settings = ["spark.master=local[2]", "spark.processes_per_gpu=1"]
+    settings += ["spark.conf.spark.python.daemon.module=gpu_daemon"]
+    paths = filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    relpipe("score", "--full", *settings, cwd=demo, env=env)
+    assert last_counts(demo)["device"] == "a stand-in"
+    assert len((demo / "handed-over").read_text()) > 1
+    assert_same_tables(demo, demo_run[0])
 
 
 @pytest.fixture

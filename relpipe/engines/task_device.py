@@ -35,7 +35,7 @@ def on_task_device[Result](work: Callable[[torch.device], Result]) -> Result:
     # The folder tells this executor and session from any other on the machine.
     turn = os.getpid() // torch.cuda.device_count() % processes
     host = f"{SparkFiles.getRootDirectory()} {gpu} {turn}"
-    if not _is_usable(host, gpu):
+    if not _is_usable(host, gpu, processes):
         return work(best_device("cpu"))
     return hosted(host, partial(_on_gpu, gpu, processes, work))
 
@@ -64,8 +64,8 @@ def executor_device(spark: SparkSession) -> list[str]:
 
 
 @cache
-def _is_usable(host: str, gpu: str) -> bool:
-    device, *fallbacks = hosted(host, lambda: described(best_device(gpu)))
+def _is_usable(host: str, gpu: str, processes: int) -> bool:
+    device, *fallbacks = hosted(host, partial(_on_gpu, gpu, processes, described))
     for fallback in fallbacks:
         say_once(fallback)
     return device != CPU
@@ -73,5 +73,7 @@ def _is_usable(host: str, gpu: str) -> bool:
 
 def _on_gpu[Result](gpu: str, processes: int, work: Callable[[torch.device], Result]) -> Result:
     device = best_device(gpu)
-    torch.cuda.set_per_process_memory_fraction(_USABLE_MEMORY / processes, device)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)  # Or else pinned memory would start a context on GPU 0.
+        torch.cuda.set_per_process_memory_fraction(_USABLE_MEMORY / processes, device)
     return work(device)
