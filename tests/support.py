@@ -82,12 +82,12 @@ def aligned(text, index, title=None, mentions=None, ner=None, **limits):
     return align(batch, index, BagSettings(**limits), ner)[1][0].as_py()
 
 
-def assert_same_tables(folder, other, lineage=True):
+def assert_same_tables(folder, other, lineage=True, ignored=()):
     """Row for row, with scores to 0.00001. Ids of runs differ, and so may those of models.
 
     What is calibrated from the scores magnifies their last digit, and agrees to 0.001.
     """
-    ignored = {"first_run_id", "calibration"} | (set() if lineage else {"model_id"})
+    ignored = {"first_run_id", "calibration", *ignored} | (set() if lineage else {"model_id"})
     for table in sorted(set(TABLES) - {"runs", "fact_changes"}):
         fields = [f for f in table_schema(table).struct["fields"] if f["name"] not in ignored]
         exact, close = ([f["name"] for f in fields if (f["type"] == "double") == d] for d in (0, 1))

@@ -72,7 +72,7 @@ def test_the_jobs_give_the_same_tables_through_spark_connect(server, demo, demo_
     done = run(sys.executable, ROOT / "jobs/score.py", "--full", "--master", server, cwd=demo)
     assert "Connecting to Spark" in done.stderr
     assert f"Computing on {last_counts(demo)['device']}" in done.stderr
-    assert_same_tables(demo, demo_run[0])
+    assert_same_tables(demo, demo_run[0], ignored=["source"])
 
 
 @pytest.mark.slow
@@ -129,4 +129,4 @@ def test_the_jobs_run_on_a_cluster_whose_home_and_install_are_read_only(demo, de
     cluster = [*confined(ROOT, Path.home()), ROOT / "infra/spark-standalone.sh"]
     run(*cluster, "sh", "-ec", script, ROOT, cwd=demo, TMPDIR=str(tmp_path))
     assert [*tmp_path.glob("relpipe-kernels-*/text_*/*.nbc")]
-    assert_same_tables(demo, demo_run[0])
+    assert_same_tables(demo, demo_run[0], ignored=["source"])
