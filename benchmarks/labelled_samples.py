@@ -19,7 +19,8 @@ def labels_of(
 
     def entity(entity_id: str) -> str:
         row = entities[entity_id]
-        return f"<{row['page'] or row['name']} ({(row['description'] or '')[:60]})>"
+        about = "new" if row["is_new"] else (row["description"] or "")[:60]
+        return f"<{row['page'] or row['name']} ({about})>"
 
     lines = []
     for number, fact in enumerate(facts):

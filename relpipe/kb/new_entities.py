@@ -36,7 +36,9 @@ def with_current_ids(facts: DataFrame, tables: SparkTables) -> DataFrame:
     for end in PAIR:
         # Format 2 wrote new entities as ner:TYPE:name.
         renamed = F.translate(F.regexp_replace(end, "^ner:[^:]+:(the_)?", NEW), ".", "")
-        facts = facts.withColumn(end, F.when(F.col(end).startswith("ner:"), renamed).otherwise(F.col(end)))
+        facts = facts.withColumn(
+            end, F.when(F.col(end).startswith("ner:"), renamed).otherwise(F.col(end))
+        )
         facts = facts.join(F.broadcast(moves.toDF(end, "current")), end, "left")
         facts = facts.withColumn(end, F.coalesce("current", end)).drop("current")
     return facts

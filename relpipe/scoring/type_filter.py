@@ -37,7 +37,9 @@ def types_of(rows: DataFrame, declared: Iterable[Mapping[str, Any]], traits: Tra
 def kinds_of(rows: DataFrame, declared: Sequence[Mapping[str, Any]], traits: Traits) -> Allowed:
     """The model's surest findings stand in for a relation whose KB facts the text seldom shows."""
     known, sure = (
-        allowed_kinds(declared, _counted(some, lambda role: F.array_compact(F.array(f"{role}_kind"))), traits)
+        allowed_kinds(
+            declared, _counted(some, lambda role: F.array_compact(F.array(f"{role}_kind"))), traits
+        )
         for some in (rows.filter("is_known"), rows.filter(rows.score >= _SURE))
     )
     return sure | known

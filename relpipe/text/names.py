@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from relpipe.config import Linker
 from relpipe.errors import UserError
 from relpipe.text.common_words import COMMON_WORDS
-from relpipe.text.usage import Term, counts_mentions, fragments, term, term_uses
 from relpipe.text.tagger import tagger
+from relpipe.text.usage import Term, counts_mentions, fragments, term, term_uses
 from relpipe.text.variants import dotted_forms, learn_synonyms, respaced, variants
 
 # Doubt and support share a unit: the inverse document frequency of a word or neighbour in the KB.

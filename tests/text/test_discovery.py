@@ -127,7 +127,17 @@ def test_a_well_known_place_takes_sightings_that_agree_with_none(index):
     topics = ["Flooding hit"] * 3 + ["Tourists visit", "Diplomats left"]
     rows = with_ids(sightings(index, [f"{words} Cambodia." for words in topics]))
     assert [row["entity_id"] for row in rows] == ["new:cambodia"] * 5
-    assert len({row["entity_id"] for row in with_ids(sightings(index, ["Flooding hit Cambodia.", "Tourists visit Cambodia."]))}) == 2
+    assert (
+        len(
+            {
+                row["entity_id"]
+                for row in with_ids(
+                    sightings(index, ["Flooding hit Cambodia.", "Tourists visit Cambodia."])
+                )
+            }
+        )
+        == 2
+    )
 
 
 def test_the_initials_of_a_well_known_place_are_that_place_but_a_persons_are_not():
