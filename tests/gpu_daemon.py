@@ -1,4 +1,4 @@
-"""Spark's Python daemon, with workers that take the CPU for a GPU which they have to share."""
+"""Spark's Python daemon, with workers that hand their work to the test, as if it held a GPU."""
 
 from pathlib import Path
 
@@ -8,14 +8,13 @@ from pyspark import daemon
 from relpipe.engines import hosting, task_device
 
 
-def counted(address, work, ask=hosting._ask):
+def handed_over(_, work):
     with Path("handed-over").open("a") as marks:
         marks.write(".")
-    return ask(address, work)
+    return hosting.hosted(str(Path.cwd()), work)
 
 
-hosting._ask = counted
 torch.cuda.device_count = lambda: 1
-task_device.best_device = lambda _: torch.device("cpu")
-task_device.described = lambda _: ["a stand-in"]
+task_device._is_usable = lambda *_: True
+task_device.hosted = handed_over
 daemon.manager()

@@ -51,13 +51,13 @@ def test_local_spark_shares_a_gpu_through_few_processes_unless_gpus_are_off(tmp_
 @pytest.mark.ray
 @pytest.mark.slow
 def test_scores_are_the_same_when_tasks_hand_their_batches_over(demo, demo_run):
-    settings = ["spark.master=local[2]", "spark.processes_per_gpu=1"]
-    settings += ["spark.conf.spark.python.daemon.module=gpu_daemon"]
+    hosted(str(demo), os.getpid)
     paths = filter(None, [str(ROOT / "tests"), os.environ.get("PYTHONPATH")])
     env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
-    relpipe("score", "--full", *settings, cwd=demo, env=env)
-    assert last_counts(demo)["device"] == "a stand-in"
-    assert len((demo / "handed-over").read_text()) > 1
+    relpipe(
+        "score", "--full", "spark.conf.spark.python.daemon.module=gpu_daemon", cwd=demo, env=env
+    )
+    assert len((demo / "handed-over").read_text()) > 3
     assert_same_tables(demo, demo_run[0])
 
 
