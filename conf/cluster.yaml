@@ -8,6 +8,7 @@ kb:
   entities: s3://relpipe/inputs/entities.tsv
 train:
   workers: 2
+  device: cpu                   # auto would first ask the cluster for a GPU
   ray_address: auto
 spark:
   master: spark://spark:7077    # spark-submit's --master overrides this
