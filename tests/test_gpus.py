@@ -78,7 +78,8 @@ def unusable_gpu(tmp_path):
     "command", ["train train.epochs=1", "tune tune.trials=2 train.epochs=1", "score --full"]
 )
 def test_a_run_says_once_why_it_uses_the_cpu_and_records_that(command, demo, unusable_gpu):
-    lines = relpipe(*command.split(), cwd=demo, env=unusable_gpu).stderr.splitlines()
+    status = 2 * command.startswith("tune")  # The example is too small to compare its trials on.
+    lines = relpipe(*command.split(), cwd=demo, env=unusable_gpu, status=status).stderr.splitlines()
     (reason,) = (line for line in lines if "torch cannot use cuda:0" in line)
     assert sum(line.endswith("Computing on the CPU") for line in lines) == 1
     assert last_counts(demo)["device"] == f"the CPU. {reason}"
