@@ -44,6 +44,8 @@ def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config
         is_linked = "linking" not in step.changed
         changed = [f for f in files if step.changed & {"linking", "reading", f"file {f.source}"}]
         with tables.timed(f"Linking {name}"):
+            if config.linker.ner:
+                tables.note_device()
             rows = _current_rows(tables, name, files, changed, corpus, config, is_linked)
             counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
             changes = _count_changes(tables.read("documents", name), rows, files, tables.full)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -59,10 +60,12 @@ def recogniser(model: str, device: torch.device) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    name, _, revision = model.partition("@") if not Path(model).is_absolute() else (model, "", "")
     try:
         return transformers.pipeline(
             "token-classification",
-            model,
+            name,
+            revision=revision or None,
             aggregation_strategy="first",
             device=device,
             dtype=torch.bfloat16 if trains_in_bf16(device) else torch.float32,

@@ -34,7 +34,7 @@ def simulated(n, coverage=0.5, seed=0, checker="good"):
         "support": expit(support),
         "checked": expit(verdicts[checker]),
         "in_kb": in_kb,
-        "pair_in_kb": np.zeros(n, bool),
+        **dict.fromkeys(["pair_in_kb", "head_is_new", "tail_is_new"], np.zeros(n, bool)),
         "role_fit": np.ones(n),
         "is_held_out": np.ones(n, bool),
         "conflict": pa.nulls(n, pa.string()),
@@ -111,6 +111,15 @@ def test_one_verdict_is_one_observation_and_many_overrule_the_fit():
 
     assert 0.8 * accepted() < accepted(False) < accepted() < accepted(True) < 1.1 * accepted()
     assert accepted(*[True, False] * 50) < accepted() / 2
+
+
+def test_the_silence_of_a_full_kb_does_not_count_against_a_new_entity():
+    facts = simulated(3000, coverage=0.8)[0]
+    standards, lacked = judged(facts)[0], facts.filter(~facts["in_kb"].to_numpy())
+    column = lacked.schema.get_field_index("tail_is_new")
+    new = lacked.set_column(column, "tail_is_new", [np.ones(len(lacked), bool)])
+    with_known, with_new = (standards.rated(each)["log_odds"].to_numpy() for each in (lacked, new))
+    assert (with_new > with_known + 1).all()
 
 
 def test_verdicts_narrow_the_interval():

@@ -24,14 +24,15 @@ def pool(
     banks: tl.constexpr,
     pieces: tl.constexpr,
     filters: tl.constexpr,
+    stride: tl.constexpr,
     block: tl.constexpr,
 ) -> None:
-    """Integer parts are summed as integers."""
+    """Each step computes `stride` outputs. Integer parts are summed as integers."""
     row, f = _own_block(block)
     i, piece = row // (banks * pieces), row % pieces
     column = f if banks == 1 else row // pieces % banks * filters + f
     # Reading on into the padding keeps the loads 16 bytes wide.
-    is_read = f < (filters + 7) // 8 * 8 if banks == 1 else f < filters
+    is_read = (f < (filters + 7) // 8 * 8 if banks == 1 else f < filters)[None, :]
     first, n = _sentence_of(i, offsets, sentence)
     own_cuts = cuts + row // pieces * (pieces - 1) + piece
     begin = tl.load(own_cuts - 1, piece > 0, 0).to(tl.int32)
@@ -40,29 +41,32 @@ def pool(
     head_start, head_end, tail_start, tail_end = _spans_of(i, spans)
 
     if scale is None:
-        best = tl.full([block], float("-inf"), tl.float32)
+        best = tl.full([stride, block], float("-inf"), tl.float32)
     else:
-        best = tl.full([block], -(2**30), tl.int32)
-    winner, step = tl.full([block], -1, tl.int32), begin
+        best = tl.full([stride, block], -(2**30), tl.int32)
+    winner, step = tl.full([stride, block], -1, tl.int32), begin
     while step < end:
+        j = tl.minimum(step + tl.arange(0, stride), end - 1)[:, None]
         value = tl.zeros_like(best)
         for tap in tl.static_range(window):
-            place = step - window + 1 + tap
+            place = j - window + 1 + tap
             is_token = (place >= 0) & (place < n)
             word = tl.load(tokens + first + place, is_token, 0)
             head = _distance_row(place, head_start, head_end, distances)
             tail = _distance_row(place, tail_start, tail_end, distances) + distances
-            wanted, at = is_token & is_read, tap * width + column
+            wanted, at = is_token & is_read, tap * width + column[None, :]
             value += tl.load(word_part + word * window * width + at, wanted, 0).to(best.dtype)
             value += tl.load(position_part + head * window * width + at, wanted, 0).to(best.dtype)
             value += tl.load(position_part + tail * window * width + at, wanted, 0).to(best.dtype)
-        winner = tl.where(value > best, step, winner)
+        winner = tl.where(value > best, j, winner)
         best = tl.maximum(best, value)
-        step += 1
+        step += stride
 
     if winners is not None:
-        tl.store(winners + row * filters + f, winner, f < filters)
-    best = tl.where(begin < end, best.to(tl.float32), 0.0)
+        is_best = best == tl.max(best, 0)[None, :]
+        earliest = tl.min(tl.where(is_best, winner, n + window), 0)
+        tl.store(winners + row * filters + f, earliest, f < filters)
+    best = tl.where(begin < end, tl.max(best, 0).to(tl.float32), 0.0)
     if scale is not None:
         best *= tl.load(scale + column, f < filters)
     best += tl.load(bias + column, f < filters)
