@@ -21,7 +21,7 @@ from relpipe.stages.score import score
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
 STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "2"))
-SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news", "linker.discover=true"]
+SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news"]
 SOURCES += ["relations.capital.single_valued=true", "relations.borders.symmetric=true"]
 
 
@@ -111,9 +111,15 @@ class Inputs:
         self.save()
 
 
-@pytest.fixture(scope="module")
-def settled(spark, demo_run, tmp_path_factory):
+@pytest.fixture(
+    scope="module",
+    params=[False, pytest.param(True, marks=pytest.mark.slow)],
+    ids=["known", "discovering"],
+)
+def settled(spark, demo_run, tmp_path_factory, request):
     folder = shutil.copytree(demo_run[0], tmp_path_factory.mktemp("incremental") / "demo")
+    with (folder / "relpipe.yaml").open("a") as config:
+        config.write(f"\nlinker: {{discover: {request.param}}}\n")
     inputs = Inputs(folder, seed=0)
     update(folder)
     return inputs

@@ -79,6 +79,7 @@ def test_extract_gives_the_fact_that_the_lake_has(discovered):
     assert of_one_text(extracted) == pytest.approx(of_one_text(row), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_ids_last_a_verdict_follows_its_entity_into_the_kb_and_a_purge_forgets(
     discovered, tmp_path
 ):
@@ -102,6 +103,7 @@ def test_ids_last_a_verdict_follows_its_entity_into_the_kb_and_a_purge_forgets(
         assert sql(folder, left) == [(senator,)]
 
 
+@pytest.mark.slow
 def test_a_relation_with_no_triple_is_learnt_from_its_phrase(spark, demo):
     chance = random.Random(0)
     firms = [

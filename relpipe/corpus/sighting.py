@@ -35,10 +35,14 @@ def update_sightings(tables: SparkTables, corpus: str, documents: DataFrame) -> 
         .applyInArrow(told_apart, spark_schema("sightings"))
     )
     decided = tables.keep(decided)
-    tables.replace("sightings", decided.union(settled).union(kept), corpus)
+    added = decided.union(settled)
+    if not tables.count("sightings", corpus) or kept.count() < tables.count("sightings", corpus):
+        tables.replace("sightings", added.union(kept), corpus)
+    elif not added.isEmpty():
+        tables.append("sightings", added, corpus)
 
     ids = F.map_from_entries(F.collect_list(F.struct("found_id", "entity_id"))).alias("ids")
-    changed = decided.union(settled).filter("entity_id != found_id").groupBy("doc_id").agg(ids)
+    changed = added.filter("entity_id != found_id").groupBy("doc_id").agg(ids)
     return linked.join(changed, "doc_id", "left").withColumn("sentences", _renamed())
 
 

@@ -75,7 +75,7 @@ def link(
     To debug a single document, pass `trace` [STEPS, tokens]. It receives the entity at each token
     after each step.
     """
-    found = _compiled(discovers)(
+    found = _compiled()(
         words,
         tokens.offsets,
         tokens.characters,
@@ -85,6 +85,7 @@ def link(
         index.words,
         index.neighbours,
         index.flags,
+        discovers,
         trace,
     )
     is_kept = found[:, 2] >= len(index.flags)
@@ -103,7 +104,7 @@ def _note(links: Links, states: np.ndarray) -> None:
 
 
 @cache
-def _compiled(discovers: bool) -> Any:
+def _compiled() -> Any:
     # Numba's cache misses edits to other files, so put a hash of the rules' source in the closure.
     rules = zlib.crc32("".join(map(inspect.getsource, _RULES)).encode())
 
@@ -118,6 +119,7 @@ def _compiled(discovers: bool) -> Any:
         described_by: Cues,
         neighbours: Cues,
         flags: np.ndarray,
+        discovers: bool,
         trace: np.ndarray,
     ) -> np.ndarray:
         assert rules >= 0

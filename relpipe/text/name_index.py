@@ -97,7 +97,10 @@ class NameIndex(NamedTuple):
             neighbours = _with_more(neighbours, *companions(entities, _namesakes(names)))
         roles = types.roles(entities["types"].to_pylist())
         flags = REGION * regions(entities) + IDLE_NOUN * idle_nouns(entities, arguments, settings)
-        return cls(ids, names, words, neighbours, flags.astype(np.uint8), roles, types)
+        flags = flags.astype(np.uint8)
+        for array in (*names, *words, *neighbours, flags):
+            array.flags.writeable = False  # As in a mapped file, or the linker is compiled twice.
+        return cls(ids, names, words, neighbours, flags, roles, types)
 
     def entities_named(self, name: str) -> np.ndarray:
         """Return the numbers of the entities that the linker would consider for `name`."""

@@ -12,9 +12,10 @@ import numpy as np
 from numba import njit
 
 from relpipe.text import hash_table
+from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.hash_table import chain
 from relpipe.text.kinds import KINDS, PERSON
-from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise
+from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise, word_hashes
 
 FILE = Path(__file__).with_suffix(".npz")
 OUTSIDE = 0
@@ -51,6 +52,7 @@ class Tagger(NamedTuple):
         places, features = features_of(tokens, opens, self.lexicon)
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
+        _cut_at_plain_words(tags, tokens)
         return tags
 
     def is_person(self, name: str) -> bool:
@@ -79,6 +81,28 @@ def tags_of_spans(start: np.ndarray, end: np.ndarray, kind: np.ndarray, of: Toke
 def goes_on(tags: np.ndarray, token: int) -> bool:
     """Whether `token` continues the name of the token before it."""
     return 0 < token < len(tags) and tags[token] != OUTSIDE and tags[token] % 2 == 0
+
+
+def _cut_at_plain_words(tags: np.ndarray, tokens: Tokens) -> None:
+    """Only small words, such as "of" and "van", join a name. "A Group bought B Group" is two."""
+    inner = np.flatnonzero((tags != OUTSIDE) & (tokens.kind == LOWER))
+    inner = inner[(tokens.exact[inner] == tokens.folded[inner]) & (tags[inner] % 2 == 0)]
+    is_apart = tokens.start[inner] > tokens.end[inner - 1]
+    is_long = tokens.end[inner] - tokens.start[inner] > 3
+    for token in inner[is_apart & is_long & ~np.isin(tokens.folded[inner], _joining())].tolist():
+        first, stop = token, token + 1
+        while tags[first] and goes_on(tags, first - 1) and tokens.kind[first - 1] == LOWER:
+            first -= 1
+        while goes_on(tags, stop) and tokens.kind[stop] == LOWER:
+            stop += 1
+        tags[first:stop] = OUTSIDE
+        if goes_on(tags, stop):
+            tags[stop] -= 1
+
+
+@cache
+def _joining() -> np.ndarray:
+    return word_hashes(COMMON_WORDS)
 
 
 def are_joined(places: np.ndarray, opens: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from support import name_index
 
 from relpipe.bags import labelling
 from relpipe.bags.dataset import reject_leaks
-from relpipe.config import BagSettings
+from relpipe.config import BagSettings, Config
 from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
 from relpipe.kb.splits import split_of_pair, unordered_pair
 
@@ -30,7 +30,7 @@ def sentences(spark, tmp_path_factory):
         [("c", str(i), None, text, None) for i, text in enumerate(texts)],
         "corpus string, doc_id string, title string, text string, mentions array<int>",
     )
-    linked = linked_sentences(link_documents(documents, index, BagSettings()))
+    linked = linked_sentences(link_documents(documents, index, Config()))
     return reflagged(linked, misflagged(linked)).cache()
 
 

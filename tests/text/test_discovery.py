@@ -86,6 +86,12 @@ def test_adjectives_common_nouns_and_blocked_names_are_no_entities(index):
     assert found == [("Otto Brandt", "new:otto_brandt"), ("Oslo", "oslo")]
 
 
+@pytest.mark.parametrize("verb", ["bought", "has bought", "sued"])
+def test_a_verb_between_two_names_is_in_neither(index, verb):
+    found = links(f"In 1950, Belex Group {verb} Vinton Group.", index)
+    assert [words for words, _ in found] == ["Belex Group", "Vinton Group"]
+
+
 def test_an_ner_model_goes_through_the_same_rules(index):
     discovery = discovery_of(Config(linker={"ner": "dslim/bert-base-NER"}))
     try:
