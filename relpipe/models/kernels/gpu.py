@@ -14,8 +14,7 @@ from relpipe.models.tensors import Inputs
 __all__ = ["own_query_scores", "pool", "pooled_convolution", "softmax_means", "span_sums"]
 
 _MAX_BLOCK = 256  # elements per warp
-# These were the quickest of those timed on an H100.
-_POOL_BLOCK, _POOL_STRIDE = 256, 1
+_MAX_STRIDE = 4
 _MEANS_AT_ONCE = 512  # per warp
 
 
@@ -39,8 +38,9 @@ def pool(
     kind = parts.words.dtype if parts.scale is None else bias.dtype
     pooled = bias.new_empty(pooled_shape(bias, cuts), dtype=kind)
     arguments = *parts, bias, *inputs[1:], cuts, pooled, winners
-    sizes = *_sizes(parts.positions, pooled), _POOL_STRIDE
-    _launch(triton_kernels.pool, pooled, *arguments, *sizes, block=_POOL_BLOCK)
+    # On an H100, wide blocks with one output a step are quickest. Few filters leave room for more.
+    stride = min(_MAX_STRIDE, max(1, _MAX_BLOCK // triton.next_power_of_2(pooled.shape[-1])))
+    _launch(triton_kernels.pool, pooled, *arguments, *_sizes(parts.positions, pooled), stride)
     return pooled
 
 
