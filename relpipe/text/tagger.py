@@ -14,7 +14,8 @@ from numba import njit
 from relpipe.text import hash_table
 from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.hash_table import chain
-from relpipe.text.kinds import KINDS, PERSON
+from relpipe.text.kinds import KINDS, OTHER_KIND, PERSON
+from relpipe.text.quoted_titles import quoted_titles
 from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise, word_hashes
 
 FILE = Path(__file__).with_suffix(".npz")
@@ -53,6 +54,9 @@ class Tagger(NamedTuple):
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
         _cut_at_plain_words(tags, tokens)
+        for first, stop in quoted_titles(tokens, opens).tolist():
+            if not (goes_on(tags, first) or _is_one_name(tags, first, stop)):
+                tags[first], tags[first + 1 : stop] = 1 + 2 * OTHER_KIND, 2 + 2 * OTHER_KIND
         return tags
 
     def is_person(self, name: str) -> bool:
@@ -81,6 +85,10 @@ def tags_of_spans(start: np.ndarray, end: np.ndarray, kind: np.ndarray, of: Toke
 def goes_on(tags: np.ndarray, token: int) -> bool:
     """Whether `token` continues the name of the token before it."""
     return 0 < token < len(tags) and tags[token] != OUTSIDE and tags[token] % 2 == 0
+
+
+def _is_one_name(tags: np.ndarray, first: int, stop: int) -> bool:
+    return all(goes_on(tags, token) for token in range(first + 1, stop))
 
 
 def _cut_at_plain_words(tags: np.ndarray, tokens: Tokens) -> None:

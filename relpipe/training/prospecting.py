@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from relpipe.checker.questions import Ask, question
 from relpipe.facts.reading import HARDLY, SURELY
-from relpipe.models.batch import REFUTED, Bags, concatenate
+from relpipe.models.batch import REFUTED, Bags
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
 from relpipe.ragged import ranges
@@ -137,10 +137,10 @@ class Prospector:
         labels[place, column] = np.where(holds, 1, REFUTED)
         wanted = (_LEAST_POSITIVES // self._n_confirmed().clip(1)).clip(1, _MOST_COPIES)
         copies = np.where(labels == 1, wanted, 1).max(1)
-        unread = np.setdiff1d(np.flatnonzero(scores.max(1) < _CLEARLY_NOT), read)
+        is_idle = scores.max(1) < _CLEARLY_NOT
+        is_idle[read] &= labels.max(1) < 1
+        unread = np.setdiff1d(np.flatnonzero(is_idle), read)
         unread = self.random.permutation(unread)[:_UNREAD_BAGS]
-        parts = (
-            self.pool.bags(read.repeat(copies), labels.repeat(copies, 0)),
-            self.pool.bags(unread),
-        )
-        return np.concatenate([read, unread]), concatenate(parts)
+        rows = np.r_[read.repeat(copies), unread]
+        labels = np.pad(labels.repeat(copies, 0), [(0, len(unread)), (0, 0)])
+        return np.r_[read, unread], self.pool.bags(rows, labels, is_idle, self.random)
