@@ -87,12 +87,15 @@ def test_ids_last_a_verdict_follows_its_entity_into_the_kb_and_a_purge_forgets(
     ((first_run,),) = sql(folder, f"SELECT first_run_id {TAMALE}")
     with (folder / "entities.tsv").open("a") as entities:
         entities.write("Q217040\tTamale\n")
+    with (folder / "triples.tsv").open("a") as triples:
+        triples.write("Q217040\tlocated_in\tghana\n")
     config = updated(folder, NEWS | {"1": "Senator John Smith voted against the tobacco subsidy."})
 
     kept = f"SELECT head_id, head_is_new, verdict, first_run_id {TAMALE}"
     assert sql(folder, kept) == [("Q217040", False, True, first_run)]
     named = "SELECT entity_id, former_ids FROM entities WHERE name = 'Tamale'"
     assert sql(folder, named) == [("Q217040", ["new:tamale"])]
+    assert sql(folder, "SELECT head_id FROM triples WHERE is_echo") == [("Q217040",)]
     smiths = "SELECT doc_id, entity_id FROM mentions WHERE surface = 'John Smith' ORDER BY 1"
     (_, senator), goalkeeper = sql(folder, smiths)
     assert goalkeeper == ("6", "new:john_smith") and senator.startswith("new:john_smith~")
@@ -138,8 +141,7 @@ def test_a_relation_with_no_triple_is_learnt_from_its_phrase(spark, demo):
         ("Norex Group", "Nokia")
     }
     assert found <= true and ("Norex Group", "Nokia") in found
-    if len(found) <= 0.7 * len(true):
-        pytest.xfail(f"finds only {len(found)} of {len(true)}; see the limit in docs/checker.md")
+    assert len(found) > 0.7 * len(true)
 
 
 def test_supplied_mentions_name_the_entities_of_a_kb_that_has_only_triples(spark, demo):

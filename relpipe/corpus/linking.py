@@ -1,6 +1,6 @@
 """Splitting documents into linked sentences, and flagging duplicate sentences."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +32,11 @@ _SIGHTED_COLUMNS = (
 )
 
 
-def link_documents(documents: DataFrame, index_file: Path, config: Config) -> DataFrame:
+def link_documents(
+    documents: DataFrame, index_file: Path, config: Config, ner_commits: Mapping[str, str]
+) -> DataFrame:
     """Replace `text` and `mentions` with `n_sentences`, `sentences` and perhaps `sightings`."""
-    limits, discovery = config.bags, discovery_of(config, _on_task_device)
+    limits, discovery = config.bags, discovery_of(config, ner_commits, _on_task_device)
     index = Shipped(documents.sparkSession, index_file)
     kept = documents.drop("text", "mentions").schema
     added = [StructField("n_sentences", IntegerType()), _rows_of("sentences", _ALIGNED_COLUMNS)]

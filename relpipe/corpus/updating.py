@@ -24,6 +24,7 @@ from relpipe.errors import UserError
 from relpipe.formats.files import File, corpus_files
 from relpipe.formats.records import Document
 from relpipe.lake.spark_tables import SparkTables
+from relpipe.models.hub import at_commit
 from relpipe.text.cleaning import TEXT_VERSION
 
 _MOST_LOST = 0.5  # of a corpus's documents in one run
@@ -44,8 +45,10 @@ def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config
         is_linked = "linking" not in step.changed
         changed = [f for f in files if step.changed & {"linking", "reading", f"file {f.source}"}]
         with tables.timed(f"Linking {name}"):
-            if config.linker.ner:
+            if ner := config.linker.ner:
                 tables.note_device()
+                commits = tables.state.ner_commits
+                commits[ner] = commits.get(ner) or at_commit(ner)
             rows = _current_rows(tables, name, files, changed, corpus, config, is_linked)
             counts = {"documents": account(rows, f"corpus {name}", config.max_reject_share)}
             changes = _count_changes(tables.read("documents", name), rows, files, tables.full)
@@ -104,7 +107,7 @@ def _current_rows(
     )
     rows = rows.join(known, ["doc_id", "digest"], "left").withColumn("is_new", F.col("n").isNull())
     rows = rows.withColumns({c: F.when(rows.is_new, F.col(c)) for c in ("text", "mentions")})
-    rows = link_documents(rows, tables.lake.name_index(), config)
+    rows = link_documents(rows, tables.lake.name_index(), config, tables.state.ner_commits)
     rows = tables.keep(rows.withColumn("n_sentences", F.coalesce("n", "n_sentences")))
 
     if unread := [(file.source,) for file in files if file.source not in to_read]:

@@ -61,7 +61,7 @@ class Extractor:
         self._trained = set(zip(trained["head_id"], trained["tail_id"], strict=True))
         self.traits, self._types = Traits.of(metrics), stored_types(metrics)
         self.kb, self._kinds = Knowledge(lake, self.traits), stored_types(metrics, "kinds")
-        self._lake, self._discovery = lake, discovery_of(config)
+        self._lake, self._discovery = lake, discovery_of(config, lake.state.ner_commits)
 
         relations, scored = (
             self.traits.listed(card.fact_relations.values()),

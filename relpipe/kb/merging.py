@@ -74,7 +74,7 @@ def _read_kb(tables: SparkTables, kb: Kb, naming: list[File], config: Config) ->
     wanted = usable(triples)
     if relations:
         wanted = rename_relations(wanted, {each.relation: each.name for each in relations})
-    tables.replace("triples", with_echoes_marked(wanted.select(FACT).distinct(), tables))
+    tables.replace("triples", with_echoes_marked(wanted.select(FACT).distinct(), records, tables))
     tables.replace_small("relations", _by_name(relations))
     store_rejects(tables, "kb", inputs, counts)
     counts["triples"]["to_extract"] = tables.count("triples")

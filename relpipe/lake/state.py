@@ -40,6 +40,7 @@ class State(BaseModel):
     tables: dict[str, TableState] = {}
     steps: dict[str, Step] = {}
     name_index: str | None = None  # a file in `indexes`
+    ner_commits: dict[str, str] = {}  # for a value of `linker.ner`, its model as id@commit
     examples: ExampleSource | None = None
     scoring: Scoring | None = None
 

@@ -12,3 +12,8 @@ def pinned(source: str) -> tuple[str, str | None]:
     name, _, revision = source.partition("@")
     # The cache keeps each commit's files in a folder named after it.
     return name, Path(hf_hub_download(name, "config.json", revision=revision or None)).parent.name
+
+
+def at_commit(source: str) -> str:
+    """As `owner/model@commit`. A folder stays as it is."""
+    return "@".join(filter(None, pinned(source)))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from relpipe.config import Config
 from relpipe.errors import UserError
+from relpipe.models.hub import pinned
 from relpipe.text.align import Discovery
 from relpipe.text.kinds import kind_called
 
@@ -21,12 +21,14 @@ OnDevice = Callable[[Callable[["torch.device"], np.ndarray]], np.ndarray]
 _AT_ONCE = 32  # sentences
 
 
-def discovery_of(config: Config, on_device: OnDevice | None = None) -> Discovery | None:
-    """`on_device` runs `linker.ner`'s work. By default that is done in this process."""
+def discovery_of(
+    config: Config, commits: Mapping[str, str], on_device: OnDevice | None = None
+) -> Discovery | None:
+    """`commits` are the lake's. `on_device` runs `linker.ner`, by default in this process."""
     linker, blocked = config.linker, frozenset(config.linker.block)
     if not linker.ner:
         return Discovery(blocked) if linker.discover else None
-    run, model = on_device or partial(_here, config.device), linker.ner
+    run, model = on_device or partial(_here, config.device), commits.get(linker.ner, linker.ner)
     return Discovery(blocked, lambda sentences: run(partial(recognised, model, sentences)))
 
 
@@ -60,12 +62,12 @@ def recogniser(model: str, device: torch.device) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    name, _, revision = model.partition("@") if not Path(model).is_absolute() else (model, "", "")
     try:
+        name, commit = pinned(model)
         return transformers.pipeline(
             "token-classification",
             name,
-            revision=revision or None,
+            revision=commit,
             aggregation_strategy="first",
             device=device,
             dtype=torch.bfloat16 if trains_in_bf16(device) else torch.float32,

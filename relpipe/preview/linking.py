@@ -39,7 +39,7 @@ def preview_linking(
         index = NameIndex.build(entities, triples, types, linker, arguments)
         batches = (documents[:_NER_DOCUMENTS] if linker.ner else documents).to_batches()
         rows = (
-            align(batch, index, config.bags, discovery_of(config)).sentences.flatten()
+            align(batch, index, config.bags, discovery_of(config, {})).sentences.flatten()
             for batch in batches
         )
         return [sentence for batch in rows for sentence in batch.to_pylist()]

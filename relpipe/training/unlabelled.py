@@ -71,10 +71,10 @@ def _candidates(examples: Examples, student: Model, config: Config) -> Iterator[
         for batch in examples.batches(split)
         for text in marked_text(batch).texts
     }
-    files = corpus_files(corpus)
+    files, discovery = corpus_files(corpus), discovery_of(config, examples.lake.state.ner_commits)
     for documents in read_batches(files, Document, corpus.format):
         _refuse_unreadable(documents)
-        rows = align(documents, index, config.bags, discovery_of(config)).sentences.flatten()
+        rows = align(documents, index, config.bags, discovery).sentences.flatten()
         text = MarkedText(*marked_pairs(rows)[:3])
         keys = [_letters(each) for each in text.texts]
         is_new = np.array([key not in seen for key in keys], bool)

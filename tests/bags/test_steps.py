@@ -30,7 +30,7 @@ def sentences(spark, tmp_path_factory):
         [("c", str(i), None, text, None) for i, text in enumerate(texts)],
         "corpus string, doc_id string, title string, text string, mentions array<int>",
     )
-    linked = linked_sentences(link_documents(documents, index, Config()))
+    linked = linked_sentences(link_documents(documents, index, Config(), {}))
     return reflagged(linked, misflagged(linked)).cache()
 
 

@@ -101,6 +101,7 @@ def default_files(tmp_path_factory):
         kept = keeping.keep(DEFAULT_CHECKER, store, None, SILENT)
     except UserError as error:
         pytest.skip(str(error))
+    assert re.fullmatch("[0-9a-f]{40}", kept.revision)
     folder = tmp_path_factory.mktemp("checker")
     for name, file in keeping.local_files(kept, store).items():
         file.rename(folder / name)

@@ -1,6 +1,7 @@
 """Finding the names that the KB lacks, and telling namesakes apart."""
 
 import itertools
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from support import aligned, documents, name_index
 
 from relpipe.config import BagSettings, Config
-from relpipe.errors import UserError
 from relpipe.lake.schemas import arrow_schema
+from relpipe.models.hub import at_commit
 from relpipe.models.ner import discovery_of
 from relpipe.text.align import Discovery, align
 from relpipe.text.namesakes import told_apart
@@ -51,6 +52,19 @@ def links(text, index, title=None, discovery=Discovery()):  # noqa: B008
 )
 def test_a_title_after_a_name_is_no_part_of_it(index, text, expected):
     assert [entity for _, entity in links(text, index, discovery=None)] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('She sang "A Night in Oslo," and left.', ["A Night in Oslo"]),
+        ('He played "I Ran (So Far Away)" twice.', ["I Ran (So Far Away)"]),
+        ('She said "Nobody lives in Oslo" and left.', ["Oslo"]),
+        ('They put "yes" Oslo, France "no" on it.', ["Oslo", "France"]),
+    ],
+)
+def test_a_title_in_quotation_marks_is_one_name(index, text, expected):
+    assert [words for words, _ in links(text, index)] == expected
 
 
 def test_a_pin_links_even_inside_a_longer_name():
@@ -93,11 +107,13 @@ def test_a_verb_between_two_names_is_in_neither(index, verb):
 
 
 def test_an_ner_model_goes_through_the_same_rules(index):
-    discovery = discovery_of(Config(linker={"ner": "dslim/bert-base-NER"}))
     try:
-        found = links("Angela Merkel flew to Oslo. Merkel met Ryanair.", index, None, discovery)
-    except UserError as error:
+        commits = {"owner/moved": at_commit("dslim/bert-base-NER")}
+    except OSError as error:
         pytest.skip(str(error))
+    assert re.fullmatch("dslim/bert-base-NER@[0-9a-f]{40}", commits["owner/moved"])
+    discovery = discovery_of(Config(linker={"ner": "owner/moved"}), commits)
+    found = links("Angela Merkel flew to Oslo. Merkel met Ryanair.", index, None, discovery)
     assert [e for _, e in found] == ["new:angela_merkel", "oslo", "new:angela_merkel", "ryanair"]
 
 
