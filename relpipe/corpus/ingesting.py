@@ -3,8 +3,8 @@
 An input is a DataFrame of the rows that `formats.batches` defines.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
 from relpipe.formats.batches import BAD, EXPECTED, FATAL, SCHEMAS, read_batches, refuse_unusable
 from relpipe.formats.files import File, is_table
+from relpipe.formats.pieces import Stretch, measure, pieces
 from relpipe.lake.spark_tables import SparkTables
 
 REPEATS = "repeats the id"
@@ -27,27 +28,55 @@ _FEW_RECORDS = 20  # A smaller loss is probably intended.
 
 
 def read_input(
-    spark: SparkSession, files: Sequence[File], record: type, format_name: str | None = None
+    spark: SparkSession,
+    files: Sequence[File],
+    record: type,
+    format_name: str | None = None,
+    spread_by: str | None = None,
 ) -> DataFrame:
-    tables = [read_catalog_table(spark, file, record) for file in files if is_table(file.uri)]
+    """If the files cannot keep every core busy, the rows are shuffled by the column `spread_by`."""
+    parts = [read_catalog_table(spark, file, record) for file in files if is_table(file.uri)]
     others = [file for file in files if not is_table(file.uri)]
-    parts = [_read_files(spark, others, record, format_name)] if others or not tables else []
-    return reduce(DataFrame.union, parts + tables)
+    others = pieces(others, record, format_name, _TASK_BYTES, partial(_measured, spark))
+    cores = parallelism(spark)
+    is_narrow = len(parts) + len(others) < cores
+    if others or not parts:
+        parts.insert(0, _read_files(spark, others, record, format_name, cores))
+    rows = reduce(DataFrame.union, parts)
+    return rows.repartition(cores, spread_by) if spread_by and is_narrow else rows
 
 
 def _read_files(
-    spark: SparkSession, files: Sequence[File], record: type, format_name: str | None
+    spark: SparkSession, files: Sequence[File], record: type, format_name: str | None, cores: int
 ) -> DataFrame:
-    wanted = max(parallelism(spark), sum(f.size for f in files) // _TASK_BYTES)
+    wanted = max(cores, sum(f.size for f in files) // _TASK_BYTES)
     n_tasks = max(1, min(len(files), wanted))
     by_size = sorted(files, key=lambda file: -file.size)
+    return _in_tasks(
+        spark,
+        n_tasks,
+        lambda task: read_batches(by_size[task::n_tasks], record, format_name),
+        SCHEMAS[record],
+    )
 
-    def read_share(tasks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+
+def _measured(spark: SparkSession, stretches: list[Stretch]) -> list[tuple[int, int]]:
+    schema = pa.schema(dict.fromkeys(["task", "stop", "n_lines"], pa.int64()))
+
+    def row(task: int) -> list[pa.RecordBatch]:
+        return [pa.record_batch([[n] for n in (task, *measure(stretches[task]))], schema=schema)]
+
+    return [row[1:] for row in sorted(_in_tasks(spark, len(stretches), row, schema).collect())]
+
+
+def _in_tasks(
+    spark: SparkSession, n: int, work: Callable[[int], Iterable[pa.RecordBatch]], schema: pa.Schema
+) -> DataFrame:
+    def run(tasks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for task in (number for batch in tasks for number in batch["id"].to_pylist()):
-            yield from read_batches(by_size[task::n_tasks], record, format_name)
+            yield from work(task)
 
-    tasks = spark.range(n_tasks, numPartitions=n_tasks)
-    return tasks.mapInArrow(read_share, from_arrow_schema(SCHEMAS[record]))
+    return spark.range(n, numPartitions=n).mapInArrow(run, from_arrow_schema(schema))
 
 
 def usable(rows: DataFrame) -> DataFrame:

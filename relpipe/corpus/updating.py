@@ -19,8 +19,8 @@ from relpipe.corpus.ingesting import (
 from relpipe.corpus.linking import link_documents, linked_sentences, misflagged, reflagged
 from relpipe.corpus.sighting import update_sightings
 from relpipe.corpus.storing import reject_purged, replace_sentences, update_sentences
-from relpipe.engines.spark import parallelism
 from relpipe.errors import UserError
+from relpipe.formats.delta_files import data_files
 from relpipe.formats.files import File, corpus_files
 from relpipe.formats.records import Document
 from relpipe.lake.spark_tables import SparkTables
@@ -32,7 +32,8 @@ _FEW_DOCUMENTS = 100  # A smaller loss is probably intended.
 
 
 def update_corpus(tables: SparkTables, name: str, corpus: Corpus, config: Config) -> None:
-    key, files = f"corpus.{name}", corpus_files(corpus, name)
+    key = f"corpus.{name}"
+    files = [file for found in corpus_files(corpus, name) for file in data_files(found)]
     limits = config.bags.model_dump(include={"window", "max_entities", "max_tokens"})
     inputs: dict[str, object] = {
         "linking": [tables.state.name_index, limits, config.linker, TEXT_VERSION],
@@ -95,10 +96,7 @@ def _current_rows(
         repeats = rejected.filter(rejected.reason.startswith(REPEATS)).select("file").distinct()
         to_read |= {row.file for row in repeats.collect()}
     wanted = [file for file in files if file.source in to_read]
-    rows = read_input(tables.spark, wanted, Document, corpus.format)
-    cores = parallelism(tables.spark)
-    if len(wanted) < cores:  # One task reads a file, but every core can link.
-        rows = rows.repartition(cores, "doc_id")
+    rows = read_input(tables.spark, wanted, Document, corpus.format, spread_by="doc_id")
 
     digest = F.xxhash64(F.coalesce("title", F.lit("")), F.lit(0), "text", F.to_json("mentions"))
     rows = reject_purged(rows.withColumn("digest", digest), tables, name)

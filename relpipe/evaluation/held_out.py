@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.util import hash_array
 
 from relpipe.errors import UserError
 from relpipe.metrics.ranking import Ranking
@@ -44,11 +45,12 @@ class HeldOut:
         self.examples, self.split = examples, split
         self.relations = sorted({*examples.relations("train"), *examples.relations(split)})
         stored = Truth.read(examples, split, self.relations)
-        trained = {
-            frozenset(pair) for file in trained_pairs for pair in _pairs(pq.read_table(file))
-        }
+        keys, is_trained = _unordered_keys(stored.pairs), np.zeros(len(stored.pairs), bool)
+        for file in trained_pairs:
+            for batch in pq.ParquetFile(file).iter_batches(1 << 20):
+                is_trained |= np.isin(keys, _unordered_keys(_pairs(batch)))
         by_id = np.lexsort(stored.pairs.T[::-1])
-        self._rows = by_id[[frozenset(pair) not in trained for pair in stored.pairs[by_id]]]
+        self._rows = by_id[~is_trained[by_id]]
         self.n_trained_on = len(by_id) - len(self._rows)
         self.truth = Truth(*(array[self._rows] for array in stored))
         if not self.truth.labels.any():
@@ -112,5 +114,9 @@ class HeldOut:
         ]
 
 
-def _pairs(table: pa.Table) -> np.ndarray:
-    return np.stack([table[column].to_numpy() for column in _PAIR], axis=1)
+def _pairs(rows: pa.Table | pa.RecordBatch) -> np.ndarray:
+    return np.stack([rows[column].to_numpy(zero_copy_only=False) for column in _PAIR], axis=1)
+
+
+def _unordered_keys(pairs: np.ndarray) -> np.ndarray:
+    return hash_array(pairs.ravel()).reshape(-1, 2).sum(1)

@@ -1,6 +1,7 @@
 """Whether a new model should take the current one's place."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from relpipe.training.examples import Examples
 from relpipe.training.validation import MIN_POSITIVES
 
 Evaluate = Callable[[Examples, str, Sequence[Path]], Sequence[Outcome]]
+_MOST_SCORES = 30_000_000  # bags times relations, which are held in memory
 
 
 def promote_if_due(
@@ -37,8 +39,9 @@ def contest(
     cards = [Card.load(folder) for folder in folders]
     if not _are_comparable(*cards) or lost_relations(cards[1], examples.lake):
         return None
+    sample = replace(examples, most_held_out=_MOST_SCORES // len(cards[0].classes))
     try:
-        own, theirs = evaluate(examples, "valid", folders)
+        own, theirs = evaluate(sample, "valid", folders)
         if own.n_positive() < MIN_POSITIVES:
             return None
     except UserError:  # The split is empty.

@@ -1,6 +1,7 @@
 """Parquet files, Delta tables and catalog tables, of which only the wanted columns are read."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -17,28 +18,45 @@ ROW_NUMBER = "row_number"
 
 
 def read_parquet(file: File, columns: Columns) -> Iterator[Fields]:
-    with open_stored(file) as stored:
-        try:
-            parquet = pq.ParquetFile(stored)
-            found = columns.require(parquet.schema_arrow.names, file)
-            yield from _rows(parquet.iter_batches(1024, columns=list(set(found.values()))), found)
-        except pa.ArrowException as error:
-            raise UserError(f"{file.uri}: cannot be read as Parquet: {error}") from None
+    with opened_parquet(file) as parquet:
+        present = parquet.schema_arrow.names
+        found = dict(file.table_columns or columns.require(present, file))
+        # A table's older files lack the columns that it has gained since.
+        wanted = [*{*found.values()} & {*present}]
+        start, stop, first_line = file.piece or (0, parquet.num_row_groups, 1)
+        batches = parquet.iter_batches(1024, range(start, stop), wanted)
+        yield from _rows(batches, found, first_line)
 
 
 def read_delta(file: File, columns: Columns) -> Iterator[Fields]:
     """The current version. A query, unlike the files, honours deleted rows and partitions."""
-    from deltalake import DeltaTable, QueryBuilder
-    from deltalake.exceptions import DeltaError
+    from deltalake import QueryBuilder
 
-    try:
-        table = DeltaTable(file.uri, storage_options=s3.delta_options(file.uri))
+    with opened_delta(file) as table:
         found = columns.require([field.name for field in table.schema().fields], file)
         quoted = ", ".join('"{}"'.format(name.replace('"', '""')) for name in set(found.values()))
         engine = QueryBuilder().register("input", table)
         # One partition gives the rows in a fixed order.
         engine.execute("SET datafusion.execution.target_partitions = 1").read_all()
         yield from _rows(engine.execute(f"SELECT {quoted} FROM input"), found)
+
+
+@contextmanager
+def opened_parquet(file: File) -> Iterator[pq.ParquetFile]:
+    with open_stored(file) as stored:
+        try:
+            yield pq.ParquetFile(stored)
+        except pa.ArrowException as error:
+            raise UserError(f"{file.uri}: cannot be read as Parquet: {error}") from None
+
+
+@contextmanager
+def opened_delta(file: File) -> Iterator[Any]:
+    from deltalake import DeltaTable
+    from deltalake.exceptions import DeltaError
+
+    try:
+        yield DeltaTable(file.uri, storage_options=s3.delta_options(file.uri))
     except DeltaError as error:
         raise UserError(f"{file.uri}: cannot be read as a Delta table: {error}") from None
 
@@ -53,11 +71,12 @@ def read_fetched(file: File, columns: Columns) -> Iterator[Fields]:
             yield row._replace(line=line)
 
 
-def _rows(batches: Iterable[Any], found: dict[str, str]) -> Iterator[Fields]:
-    place = 0
+def _rows(batches: Iterable[Any], found: dict[str, str], line: int = 1) -> Iterator[Fields]:
     for batch in batches:
-        for values in zip(
-            *(batch.column(name).to_pylist() for name in found.values()), strict=True
-        ):
-            place += 1
-            yield Fields(place, dict(zip(found, values, strict=True)), found)
+        columns = (
+            batch.column(name).to_pylist() if name in batch.schema.names else [None] * len(batch)
+            for name in found.values()
+        )
+        for values in zip(*columns, strict=True):
+            yield Fields(line, dict(zip(found, values, strict=True)), found)
+            line += 1

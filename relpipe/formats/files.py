@@ -17,6 +17,14 @@ _TABLE = "table://"
 _READERS = 2  # Raise this when a reader's records change, so that lakes read their files again.
 
 
+class Piece(NamedTuple):
+    """A range of a file's bytes or, in Parquet, of its row groups."""
+
+    start: int
+    stop: int
+    first_line: int
+
+
 class File(NamedTuple):
     """An input file, with the config's settings for reading it."""
 
@@ -33,6 +41,8 @@ class File(NamedTuple):
     pair_relation: str | None = None  # of the triples, if the file lists only heads and tails
     na_labels: Sequence[str] = ()  # further labels that mean no relation
     batches: Iterable[Any] | None = None  # a catalog table's rows, once Spark has fetched them
+    table_columns: Mapping[str, str] | None = None  # headings, if it is a Delta table's data file
+    piece: Piece | None = None  # if only that is to be read
 
     @property
     def source(self) -> str:
@@ -70,7 +80,7 @@ def find_files(
         files |= {file.uri: file for file in found}
     settings["columns"] = dict(columns or {})
     return [
-        file._replace(stamp=file.stamp and _digest(file.stamp, settings, _READERS), **settings)
+        file._replace(stamp=file.stamp and stamp_of(file.stamp, settings), **settings)
         for _, file in sorted(files.items())
     ]
 
@@ -88,6 +98,10 @@ def corpus_files(corpus: Corpus, name: str | None = None) -> list[File]:
 def stamps(files: Sequence[File]) -> list[str]:
     """Equal between two runs only if the files and their settings are unchanged."""
     return [f"{file.source} {file.stamp or secrets.token_hex()}" for file in files]
+
+
+def stamp_of(*marks: Any) -> str:
+    return _digest(*marks, _READERS)
 
 
 def _files_at(path: str) -> Iterator[File]:

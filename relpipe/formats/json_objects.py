@@ -18,14 +18,18 @@ _MAX_DEPTH = 2000
 
 def read_objects(file: File) -> Iterator[Fields | Reject]:
     """Line by line where the file allows it, so that a bad line rejects only itself."""
-    start = opening(file)
-    if start.startswith("["):
-        values = _streamed(file, ijson.items, "item")
-    elif re.match(r"\{\s*\n", start):  # objects that are spread over lines
-        values = _streamed(file, ijson.items, "", multiple_values=True)
-    else:
+    if has_object_lines(file):
         return read_object_lines(file)
+    if opening(file).startswith("["):
+        values = _streamed(file, ijson.items, "item")
+    else:
+        values = _streamed(file, ijson.items, "", multiple_values=True)
     return (_as_fields(place, value) for place, value in enumerate(values, 1))
+
+
+def has_object_lines(file: File) -> bool:
+    """As against an array, or objects that are spread over lines."""
+    return not re.match(r"\[|\{\s*\n", opening(file))
 
 
 def read_object_lines(file: File) -> Iterator[Fields | Reject]:

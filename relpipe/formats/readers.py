@@ -163,7 +163,7 @@ def format_of(file: File, record: type, name: str | None = None) -> Format:
     """The format that `name` gives, or else the one that the file shows. There is no default."""
     if is_table(file.uri):
         return _CATALOG
-    if name:
+    if name := "parquet" if file.table_columns else name:
         return named_format(record, name)
     clues = sign.Clues(file)
 

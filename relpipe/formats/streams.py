@@ -3,6 +3,7 @@
 import io
 import lzma
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -37,7 +38,10 @@ class Metered(io.RawIOBase):
     def __init__(self, file: File, stored: IO[bytes], content: IO[bytes]) -> None:
         self.file, self.stored, self.content = file, stored, content
         self.name = file.name
-        self.position = self.line_breaks = 0
+        start, stop, first_line = file.piece or (0, sys.maxsize, 1)
+        if start:
+            content.seek(start)
+        self.position, self.size, self.line_breaks = 0, stop - start, first_line - 1
         self.record_start: int | None = None
 
     def start_record(self) -> None:
@@ -47,7 +51,7 @@ class Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.content.read(len(buffer))
+        data = self.content.read(min(len(buffer), self.size - self.position))
         self.position += len(data)
         self.line_breaks += data.count(b"\n")
         if self.position > max(MAX_RECORD_CHARACTERS * 1.5, MAX_EXPANSION * self.stored.tell()):
@@ -109,8 +113,8 @@ def read_lines(file: File) -> Iterator[Line]:
 
 def _runs_of_lines(file: File) -> Iterator[Iterator[Line]]:
     """Splitting much text at once is several times faster than reading line by line."""
-    number = 1
     with open_content(file) as content, decoded(content) as stream:
+        number = 1 + content.line_breaks
         while text := stream.read(1 << 16):
             texts = (text + stream.readline(MAX_RECORD_CHARACTERS)).removesuffix("\n").split("\n")
             if len(texts[-1]) >= MAX_RECORD_CHARACTERS:
@@ -138,7 +142,7 @@ def read_blocks(file: File) -> Iterator[list[Line]]:
 
 def opening(file: File) -> str:
     """The start of the file, to recognise its format by."""
-    with open_content(file) as content:
+    with open_content(file._replace(piece=None)) as content:
         text = (content.read(1 << 16) or b"").decode(errors="replace", encoding=_codec(file))
     return (re.sub("\r\n?", "\n", text) if "\r" in text else text).lstrip()
 

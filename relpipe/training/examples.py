@@ -1,5 +1,6 @@
 """Streaming one pinned version of the `examples` table, without Spark."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from relpipe.ragged import offsets_of
 class Examples:
     lake: Lake
     version: int
+    most_held_out: int = sys.maxsize  # The first bags of a split are a random sample of it.
 
     def batches(
         self, split: str, columns: list[str] | None = None, size: int = 1024
@@ -29,8 +31,12 @@ class Examples:
         """A split's bags in the order of `shuffle_key`, however Spark cut them into files."""
         stored = self.lake.files("examples", self.version, split)
         files = (self.lake.parquet("examples", file) for file in stored)
+        left = sys.maxsize if split == "train" else self.most_held_out
         for file in sorted((file for file in files if file.metadata.num_rows), key=_first_key):
-            yield from file.iter_batches(size, columns=columns, use_threads=False)
+            for batch in file.iter_batches(size, columns=columns, use_threads=False):
+                yield batch.slice(0, min(left, len(batch)))
+                if (left := left - len(batch)) <= 0:
+                    return
 
     def sentences(self, columns: list[str], about: int) -> pa.Table:
         """A sample of the corpus that the examples came from, in a fixed order."""
