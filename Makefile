@@ -11,7 +11,7 @@ demo: $(INSTALLED)
 	@$(BIN)/relpipe report -c examples/geography/relpipe.yaml
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow

@@ -25,6 +25,7 @@ assert SparkSession.getActiveSession().sql("SELECT * FROM mine").count() == 746
 """
 
 
+@pytest.mark.slow
 def test_a_callers_session_needs_no_delta_and_is_left_as_it_was(folder):
     env = os.environ | {"PYSPARK_PYTHON": sys.executable}
     done = subprocess.run(

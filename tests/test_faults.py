@@ -13,7 +13,7 @@ from relpipe.lake.commits import commits_since
 from relpipe.lake.tables import Lake
 from relpipe.stages.status import status
 
-pytestmark = [pytest.mark.spark, pytest.mark.ray]
+pytestmark = [pytest.mark.spark, pytest.mark.ray, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +28,10 @@ def test_a_driver_killed_among_its_commits_is_recorded_and_made_good(scenario):
     assert status(load_config(scenario.folder / "relpipe.yaml"))["healthy"]
 
 
-@pytest.mark.slow
 def test_training_outlives_its_worker(scenario):
     assert scenario.kill("train", "worker", random.Random(0), seconds=8) == 0
 
 
-@pytest.mark.slow
 def test_training_goes_on_after_its_driver_is_killed(scenario):
     scenario.reset("train")
     job = scenario.start("train")

@@ -144,6 +144,7 @@ def test_a_relation_with_no_triple_is_learnt_from_its_phrase(spark, demo):
     assert len(found) > 0.7 * len(true)
 
 
+@pytest.mark.slow
 def test_supplied_mentions_name_the_entities_of_a_kb_that_has_only_triples(spark, demo):
     names = dict(sql(demo, "SELECT entity_id, name FROM entities"))
     code = {entity: f"Q{number}" for number, entity in enumerate(names)}

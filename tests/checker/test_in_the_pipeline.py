@@ -70,6 +70,7 @@ def test_verdicts_are_stored_rank_the_evidence_and_explain_a_refusal(spark, demo
     assert server.asked == [("The capital of Ghana is Cusco.", "The capital of Ghana is Cusco.")]
 
 
+@pytest.mark.slow
 def test_a_run_stays_within_its_budget_and_a_failing_server_changes_nothing(
     spark, demo, demo_run, server
 ):
@@ -136,6 +137,7 @@ def test_the_default_checker_gives_the_verdicts_of_plain_transformers(
     assert verdicts[0] > 0.9 > 0.1 > verdicts[1]
 
 
+@pytest.mark.slow
 def test_the_default_checker_finds_phrases_teaches_and_stays_with_the_model(
     spark, demo, default_files
 ):

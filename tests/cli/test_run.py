@@ -15,11 +15,13 @@ from support import last_counts, relpipe, sql
 
 from relpipe.config import load_config
 from relpipe.errors import UserError
+from relpipe.evaluation.held_out import HeldOut
 from relpipe.lake import registry
 from relpipe.lake.tables import Lake
 from relpipe.stages.build_bags import build_bags
 from relpipe.stages.compare import compare
 from relpipe.stages.evaluate import evaluate
+from relpipe.training.examples import Examples
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
@@ -101,6 +103,7 @@ def test_a_test_label_cannot_reach_a_prediction(demo):
     assert shuffled_auc < auc / 2
 
 
+@pytest.mark.slow
 def test_two_workers_train_a_second_model_that_compare_and_tune_can_use(spark, demo):
     build_bags(load_config(demo / "relpipe.yaml", [WIDE_VALID]))
     config = load_config(demo / "relpipe.yaml")
@@ -152,3 +155,12 @@ def test_an_embedded_ray_listens_on_loopback_alone_and_stops_when_told(demo):
         ("interrupted",)
     ]
     assert len(list(demo.glob("lake/training/*/plan.json"))) == 1
+
+
+def test_a_contest_of_models_reads_a_bounded_sample(demo_run):
+    lake = Lake.open(str(demo_run[0] / "lake"))
+    whole = Examples(lake, lake.version("examples"))
+    some = Examples(lake, whole.version, most_held_out=50)
+    pairs = [{*map(tuple, HeldOut(each, "valid", []).truth.pairs)} for each in (some, whole)]
+    assert len(pairs[0]) == 50 and pairs[0] < pairs[1]
+    assert sum(map(len, some.batches("train", size=16))) == whole.count("train")

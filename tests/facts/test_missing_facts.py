@@ -178,6 +178,7 @@ def test_extract_leaves_out_negated_reversed_and_ill_typed_facts(news):
     }
 
 
+@pytest.mark.slow
 def test_a_lake_with_too_little_to_go_on_says_so_everywhere(spark, demo):
     few = ["bags.valid_share=0.01", "bags.test_share=0.01"]
     build_bags(config_of(demo, *few))
@@ -189,6 +190,7 @@ def test_a_lake_with_too_little_to_go_on_says_so_everywhere(spark, demo):
 
 
 @pytest.mark.skipif(not SHARED_DATA.exists(), reason="needs the shared inputs")
+@pytest.mark.slow
 def test_the_gate_drops_no_relation_of_clean_data(tmp_path):
     folder = shutil.copytree(SHARED_DATA.parent / "inputs/gate-drops-one-relation", tmp_path / "it")
     folder.chmod(0o755)

@@ -38,6 +38,7 @@ def test_verdicts_outlive_a_flip_of_symmetry_and_those_without_an_entity_are_rep
     assert status(config)["orphaned_verdicts"] == {"verdicts": 1, "example_id": "x"}
 
 
+@pytest.mark.slow
 def test_imported_verdicts_hold_or_are_reported_after_the_kb_changes(spark, demo):
     config, sheet = load_config(demo / "relpipe.yaml"), demo / "review.csv"
     labelled = """SELECT head_id, tail_id FROM bags WHERE array_has(labels, 'borders')

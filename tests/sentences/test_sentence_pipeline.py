@@ -89,6 +89,7 @@ def test_explain_finds_the_cue_words(folder):
     }
 
 
+@pytest.mark.slow
 def test_a_teacher_labels_unlabelled_sentences_but_never_a_held_out_one(folder, tmp_path):
     held_out = [
         row[0] for row in sql(folder, "SELECT sentence FROM predictions WHERE corpus = 'dataset'")
