@@ -1,5 +1,7 @@
 """Updating the tables that analysts read from `candidates`, the KB and the reviews."""
 
+from dataclasses import replace
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -134,7 +136,9 @@ class _Judge:
             all_rows(self.tables.lake, "relation_metrics"), settings.min_support
         )
         if not standards or standards.relations != self.relations:
-            standards = Standards.usual(self.card, self.relations, settings)
+            # The threshold will lie between one half and the precision.
+            usual = Standards.usual(self.card, self.relations, settings)
+            standards = replace(usual, threshold=(0.5 + settings.precision) / 2)
         unread = unread.withColumns({"support": unread.weight, "in_kb": F.lit(False)})
         unread = unread.withColumns(judging.blank("checked", "conflict", *judging.RATED))
         unread = judging.with_heaviest(unread).withColumn("role_fit", F.lit(1.0))

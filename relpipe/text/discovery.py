@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from relpipe.text import hash_table
+from relpipe.text.disambiguation import Context
 from relpipe.text.document import (
     COMMA,
     NONE,
@@ -23,6 +24,7 @@ from relpipe.text.document import (
 from relpipe.text.kinds import OTHER_KIND, PERSON, PLACE
 from relpipe.text.name_index import MAX_NAME_TOKENS, Names
 from relpipe.text.names import VERY_DOUBTFUL
+from relpipe.text.qualifiers import is_list, may_lie_in
 from relpipe.text.spotting import is_piece_of_name, longest_name
 from relpipe.text.subject import bare_length, is_life, spread_subject
 from relpipe.text.tagger import OUTSIDE, goes_on
@@ -33,14 +35,20 @@ _LONGEST_NAME = 12  # tokens
 
 @njit(nogil=True)
 def discover(
-    title: Words, words: Words, names: Names, links: Links, subject: int, first_new: int
+    title: Words,
+    words: Words,
+    names: Names,
+    links: Links,
+    context: Context,
+    subject: int,
+    first_new: int,
 ) -> None:
     """`subject` is the KB's entity for the title, or NONE."""
     _mark_tagged(words, links, first_new)
     if subject == NONE and _mark_title(title, words, links):
         spread_subject(title, words, links, first_new + len(words.kind))
         _mark_tagged(words, links, first_new)
-    _settle(words, names, links, first_new)
+    _settle(words, names, links, context, first_new)
 
 
 @njit(nogil=True, _nrt=False)
@@ -105,7 +113,7 @@ def _mark_title(title: Words, words: Words, links: Links) -> bool:
 
 
 @njit(nogil=True)
-def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
+def _settle(words: Words, names: Names, links: Links, context: Context, first_new: int) -> None:
     """Give each marked name the entity that the document or the KB has for it, if any."""
     mentions = np.flatnonzero(links.entity != NONE)
     called = {0: NONE}  # entities by the key of a name
@@ -127,7 +135,7 @@ def _settle(words: Words, names: Names, links: Links, first_new: int) -> None:
             elif key in called:
                 links.entity[first] = called[key]
             else:
-                links.entity[first] = _unless_known(words, first, stop, names, first_new + first)
+                links.entity[first] = _unless_known(words, first, names, links, context, first_new)
                 if links.entity[first] != NONE:
                     called[key] = links.entity[first]
         _note_short_names(words, first, stop, full_names)
@@ -161,16 +169,22 @@ def _note_short_names(words: Words, first: int, stop: int, full_names: dict[int,
             full_names[_key(words, surname, stop)] = first
 
 
-@njit(nogil=True, _nrt=False)
-def _unless_known(words: Words, first: int, stop: int, names: Names, new: int) -> int:
-    """Return `new`, unless the name is the KB's or is a mere adjective, such as "German"."""
-    end, form, exact = longest_name(words, first, names)
+@njit(nogil=True)
+def _unless_known(
+    words: Words, first: int, names: Names, links: Links, context: Context, first_new: int
+) -> int:
+    """Return a new entity, unless the name is the KB's or is a mere adjective, such as "German"."""
+    stop, (end, form, exact) = links.stop[first], longest_name(words, first, names)
     known, n_known = NONE, 0
+    is_elsewhere = has_region(words, stop) and not is_list(words, first)
     for name in range(names.offsets[form], names.offsets[form + 1]) if end == stop else range(0):
         if names.exact[name] == exact and (n_known == 0 or names.entity[name] != known):
             known = names.entity[name] if names.doubt[name] < VERY_DOUBTFUL else NONE
             n_known += 1
-    if n_known and not has_region(words, stop):
+            if is_elsewhere and NONE < links.entity[stop + 1] < first_new:
+                entity = np.int64(names.entity[name])
+                is_elsewhere = not may_lie_in(entity, words, first, stop + 1, links, names, context)
+    if n_known and not is_elsewhere:
         # The linker could not tell whether the KB's entity is meant, so neither can this. But a
         # short code that is used as a name has seldom another meaning.
         is_code = stop - first == 1 and words.end[first] - words.start[first] == 2
@@ -178,7 +192,7 @@ def _unless_known(words: Words, first: int, stop: int, names: Names, new: int) -
     if stop - first == 1 and words.role[first] != OTHER:  # such as "We" or "President"
         return NONE
     is_adjective = kind_at(words, first) == OTHER_KIND and stop - first == 1
-    return NONE if is_adjective and not _is_quoted(words, first, stop) else new
+    return NONE if is_adjective and not _is_quoted(words, first, stop) else first_new + first
 
 
 @njit(nogil=True, _nrt=False)

@@ -146,7 +146,7 @@ def _compiled() -> Any:
             unlink_namesakes(words, names, flags, links, context, topic)
             _note(links, trace[3])
             if discovers:
-                discover(title, words, names, links, topic, len(flags))
+                discover(title, words, names, links, context, topic, len(flags))
             link_abbreviations(words, characters, links)
             is_pinned = restore_pins(pinned, links)
             _note(links, trace[4])

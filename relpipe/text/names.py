@@ -169,6 +169,8 @@ def _doubt(text: str, label: str, page: str | None, is_hub: bool, kb: _Kb) -> fl
             if is_hub or (page is None and len(letters) > 2)
             else DOUBTFUL + (len(letters) < 3) * DOUBTFUL
         )
+    if text.startswith(f"{label}, "):  # "Houston, Texas" leaves less doubt than "Houston".
+        return SURE
     if page is None:
         if kb.ignores_case:
             return DOUBTFUL if len(text) < 3 and text.isascii() else SURE

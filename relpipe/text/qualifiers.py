@@ -27,8 +27,8 @@ def unlink_namesakes(
         if (
             region not in (NONE, entity)
             and flags[region] & REGION
-            and not _is_list(words, first)
-            and not _may_lie_in(words, first, after, links, names, context)
+            and not is_list(words, first)
+            and not may_lie_in(entity, words, first, after, links, names, context)
             and not is_pinned(words, first, names)
         ):
             ruled_out.add((entity, links.stop[first] - first))
@@ -38,7 +38,7 @@ def unlink_namesakes(
 
 
 @njit(nogil=True, _nrt=False)
-def _is_list(words: Words, first: int) -> bool:
+def is_list(words: Words, first: int) -> bool:
     """Whether the names from `first` are a list: they have an "and", or outnumber an address's."""
     token, n_names = first + 1, 1
     n_names += role_at(words, first - 1) == COMMA and continues_name(words, first - 2)
@@ -58,14 +58,14 @@ def _is_list(words: Words, first: int) -> bool:
 
 
 @njit(nogil=True)
-def _may_lie_in(
-    words: Words, first: int, after: int, links: Links, names: Names, context: Context
+def may_lie_in(
+    entity: int, words: Words, first: int, after: int, links: Links, names: Names, context: Context
 ) -> bool:
-    """Whether the place at `first` may lie in the region at `after`.
+    """Whether `entity`, named at `first`, may lie in the region at `after`.
 
     It may, unless its description names some other place and nothing ties it to the region.
     """
-    entity, region = links.entity[first], links.entity[after]
+    region = links.entity[after]
     own, weights = _of(context.words, entity)
     theirs = _of(context.words, region)[0]
     n_shared, is_placed = 0, False

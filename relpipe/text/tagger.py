@@ -54,6 +54,7 @@ class Tagger(NamedTuple):
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
         _cut_at_plain_words(tags, tokens)
+        _mend_loose_ends(tags, tokens, opens)
         for first, stop in quoted_titles(tokens, opens).tolist():
             if not (goes_on(tags, first) or _is_one_name(tags, first, stop)):
                 tags[first], tags[first + 1 : stop] = 1 + 2 * OTHER_KIND, 2 + 2 * OTHER_KIND
@@ -106,6 +107,18 @@ def _cut_at_plain_words(tags: np.ndarray, tokens: Tokens) -> None:
         tags[first:stop] = OUTSIDE
         if goes_on(tags, stop):
             tags[stop] -= 1
+
+
+def _mend_loose_ends(tags: np.ndarray, tokens: Tokens, opens: np.ndarray) -> None:
+    """No name ends in a small word. "Free State of" takes in the next name, or loses the word."""
+    is_last = np.append((tags[1:] % 2 == 1) | (tags[1:] == OUTSIDE), True)
+    last = np.flatnonzero(is_last & (tags != OUTSIDE) & (tags % 2 == 0) & (tokens.kind == LOWER))
+    last = last[tokens.start[last] > tokens.end[last - 1]]
+    for token in last[np.isin(tokens.exact[last], _joining())].tolist():
+        if token + 1 < len(tags) and tags[token + 1] and not opens[token + 1]:
+            tags[token + 1] += 1
+        else:
+            tags[token] = OUTSIDE
 
 
 @cache

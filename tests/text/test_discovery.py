@@ -77,6 +77,30 @@ def test_a_found_name_that_the_kb_has_is_that_entity(index):
     assert [entity for _, entity in links(text, index)] == ["ryanair", "new:michael_o'leary", "hp"]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She was born in Houston, Texas.", ["houston"]),
+        ("It lies in the Free State of Saxony, Germany.", ["new:free_state_of_saxony", "germany"]),
+        ("He met Anna Berg of Saxony, Germany.", ["new:anna_berg", "germany"]),
+        ("She was born in Saxony, Texas.", ["new:saxony", "texas"]),
+    ],
+)
+def test_a_place_is_new_only_if_its_region_shows_a_namesake(text, expected):
+    places = {
+        "houston": ("Houston|Houston, Texas", "county seat of Harris County"),
+        "saxony": ("Saxony", "state of Germany"),
+        "germany": ("Germany", "country in Europe"),
+        "texas": ("Texas", "part of the United States"),
+        "waco": ("Waco, Texas", "city"),
+    }
+    kb = {
+        key: {"name": names, "page": names.split("|")[0], "description": about}
+        for key, (names, about) in places.items()
+    }
+    assert [entity for _, entity in links(text, name_index(kb))] == expected
+
+
 def test_a_surname_is_its_person_whether_the_kb_has_them_or_not(index):
     text = "Knight was late. Philip Knight met Steve Jobs in Oslo. Then Jobs thanked Knight."
     knight = "new:philip_knight"
