@@ -30,6 +30,7 @@ from pyspark.sql import SparkSession
 from relpipe import Pipeline
 
 spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+spark.sql("SELECT 1").collect()  # Delta adds settings of its own at the first query.
 pipeline = Pipeline()
 # The second is merged into the sentences of the first, as if the tables were large.
 for city, small_bytes in (("Quito", 1 << 20), ("Cusco", 0)):

@@ -122,12 +122,13 @@ class Extractor:
         return sentences.flatten(), TextEntities(self._lake, self.kb, text, sightings)
 
     def _fits(self, fact: Fact, known: TextEntities) -> bool:
-        return all(
-            fits(self._kinds, fact[1], role, [known.kinds[end]])
-            if end in known.kinds
-            else fits(self._types, fact[1], role, self.kb.types.get(end))
-            for role, end in zip(ROLES, fact[0::2], strict=True)
-        )
+        """The model has seen few pairs with a new entity, so both ends' kinds must fit there."""
+        ends = dict(zip(ROLES, fact[0::2], strict=True))
+        tests = [(self._types, role, self.kb.types.get(end)) for role, end in ends.items()]
+        if known.kinds.keys() & ends.values():
+            kinds = {role: known.kinds.get(e) or self.kb.kinds.get(e) for role, e in ends.items()}
+            tests += [(self._kinds, role, [kind]) for role, kind in kinds.items() if kind]
+        return all(fits(allowed, fact[1], role, own) for allowed, role, own in tests)
 
     def _row(self, found: list[Finding], is_seen: bool, known: TextEntities) -> Row:
         by_sentence = {each.sentence: each for each in sorted(found, key=lambda each: each.weight)}

@@ -15,10 +15,13 @@ class Knowledge:
             traits.canonical((row["head_id"], row["relation"], row["tail_id"])): row["verdict"]
             for row in sorted(all_rows(lake, "reviews"), key=lambda row: row["reviewed_at"])
         }
-        of_kb = "WHERE is_new IS NOT TRUE" if lake.has("sightings") else ""  # Format 2 has neither.
-        entities = list(query(lake, f"SELECT entity_id, name, types FROM entities {of_kb}").rows)
-        self.names = {entity: name for entity, name, _ in entities}
-        self.types = {entity: types for entity, _, types in entities if types}
+        listing = "SELECT entity_id, name, types, kind FROM entities WHERE is_new IS NOT TRUE"
+        if not lake.has("sightings"):  # Format 2 has neither `kind` nor `is_new`.
+            listing = "SELECT entity_id, name, types, '' FROM entities"
+        entities = list(query(lake, listing).rows)
+        self.names = {entity: name for entity, name, _, _ in entities}
+        self.types = {entity: types for entity, _, types, _ in entities if types}
+        self.kinds = {entity: kind for entity, _, _, kind in entities if kind}
         # A table of format 2 ends before `is_echo`.
         triples = [
             (traits.canonical(row[:3]), any(row[3:]))

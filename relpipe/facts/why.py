@@ -20,6 +20,7 @@ from relpipe.lake.query import all_rows, literal, records
 from relpipe.lake.tables import Lake
 from relpipe.models.featuriser import MarkedText
 from relpipe.models.model import Model
+from relpipe.text.namesakes import NEW
 from relpipe.text.negation import is_negated
 
 STAGES = (
@@ -159,6 +160,8 @@ class Inquiry:
         if not found[0].weight:
             return Outcome("no evidence", "Its sentences state it the other way round, or deny it.")
         relation, allowed = self.traits.canonical(found[0].fact)[1], stored_types(self.metrics)
+        if any(end.startswith(NEW) for end in found[0].fact[0::2]):
+            allowed |= stored_types(self.metrics, "kinds")
         takes = [
             f"a {r} of type {' or '.join(allowed[relation, r])}"
             for r in ROLES

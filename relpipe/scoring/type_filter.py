@@ -37,24 +37,28 @@ def types_of(rows: DataFrame, declared: Iterable[Mapping[str, Any]], traits: Tra
 def kinds_of(rows: DataFrame, declared: Sequence[Mapping[str, Any]], traits: Traits) -> Allowed:
     """The model's surest findings stand in for a relation whose KB facts the text seldom shows."""
     known, sure = (
-        allowed_kinds(
-            declared, _counted(some, lambda role: F.array_compact(F.array(f"{role}_kind"))), traits
-        )
+        allowed_kinds(declared, _counted(some, _kind), traits)
         for some in (rows.filter("is_known"), rows.filter(rows.score >= _SURE))
     )
     return sure | known
 
 
 def fits(types: Allowed, kinds: Allowed) -> Column:
-    """The Spark form of `facts.argument_types.fits`. A new entity's type is its kind."""
-    fitting = F.lit(True)
+    """The Spark form of `Extractor._fits`."""
+    fitting, has_new_end = F.lit(True), F.col("head_is_new") | F.col("tail_is_new")
     for role in ROLES:
-        wanted = F.when(F.col(f"{role}_is_new"), _wanted(kinds, role)).otherwise(
-            _wanted(types, role)
-        )
-        own = F.col(f"{role}_types")
-        fitting &= wanted.isNull() | (F.size(own) == 0) | F.arrays_overlap(own, wanted)
+        fitting &= F.col(f"{role}_is_new") | _allows(types, role, F.col(f"{role}_types"))
+        fitting &= ~has_new_end | _allows(kinds, role, _kind(role))
     return fitting
+
+
+def _allows(allowed: Allowed, role: str, own: Column) -> Column:
+    wanted = _wanted(allowed, role)
+    return wanted.isNull() | (F.size(own) == 0) | F.arrays_overlap(own, wanted)
+
+
+def _kind(role: str) -> Column:
+    return F.array_compact(F.array(f"{role}_kind"))
 
 
 def _counted(rows: DataFrame, types: Callable[[str], Column]) -> list[Any]:

@@ -6,9 +6,11 @@ from support import of_one_text, sql
 
 from relpipe.config import RelationSettings, load_config
 from relpipe.errors import UserError
+from relpipe.facts.argument_types import ROLES
 from relpipe.facts.extractor import Extractor
 from relpipe.facts.traits import Traits
 from relpipe.kb.canonical import canonical, traits_of
+from relpipe.scoring import type_filter
 from relpipe.scoring.facts import place_sentences, rank_evidence
 from relpipe.scoring.judging import mark_conflicts, with_rivals
 from relpipe.stages.score import score
@@ -108,3 +110,26 @@ def test_extract_gives_the_spark_jobs_rows_for_one_document(scored, config):
                 ORDER BY score DESC"""
     for own, row in zip(extracted, sql(scored, stored), strict=True):
         assert of_one_text(own) == pytest.approx(of_one_text(row), abs=1e-4)
+
+
+def test_beside_a_new_entity_a_known_one_must_be_of_a_fitting_kind_too(spark):
+    columns = ", ".join(
+        f"{role}_kind string, {role}_is_new boolean, {role}_types array<string>" for role in ROLES
+    )
+    ends = {
+        "person": ("person", False, []),
+        "land": ("place", False, []),
+        "unseen": (None, False, []),
+    }
+    ends |= {"new person": ("person", True, ["person"]), "new land": ("place", True, ["place"])}
+    rows = [
+        (f"{head}, {tail}", "sibling", *ends[head], *ends[tail])
+        for head in ("person", "land", "unseen")
+        for tail in ("person", "new person", "new land")
+    ]
+    rows = spark.createDataFrame(rows, f"name string, relation string, {columns}")
+    kept = rows.filter(type_filter.fits({}, {("sibling", role): ["person"] for role in ROLES}))
+    assert {row.name for row in kept.collect()} == {
+        *("person, person", "land, person", "unseen, person"),
+        *("person, new person", "unseen, new person"),
+    }
