@@ -19,6 +19,7 @@ from relpipe.formats.tokenised import Tokenised
 from relpipe.models.devices import best_device
 from relpipe.models.ner import recognised
 from relpipe.text import tagger
+from relpipe.text.tags import OUTSIDE, tags_of_spans
 from relpipe.text.tokens import Tokens, tokenise
 
 _PASSAGES = 6_900
@@ -46,7 +47,7 @@ def tagged(passages: list[dict]) -> tuple[Tokens, np.ndarray]:
         for passage, origin in zip(passages, tokens.text_starts, strict=False)
         for start, end, kind in passage["names"]
     ]
-    return tokens, tagger.tags_of_spans(*np.array(names).T, tokens)
+    return tokens, tags_of_spans(*np.array(names).T, tokens)
 
 
 def measure(data: Path, part: slice) -> None:
@@ -75,12 +76,12 @@ def _teachers(tokens: Tokens, opens: np.ndarray) -> np.ndarray:
     starts = tokens.start[opens]
     sentences = [text[a:b] for a, b in pairwise([*starts, len(text)])]
     sentence, start, end, kind = recognised(TEACHER, sentences, best_device()).T
-    return tagger.tags_of_spans(start + starts[sentence], end + starts[sentence], kind, tokens)
+    return tags_of_spans(start + starts[sentence], end + starts[sentence], kind, tokens)
 
 
 def _spans(tags: np.ndarray, tokens: Tokens) -> set[tuple[int, int, int]]:
     first = np.flatnonzero(tags % 2)
-    others = np.flatnonzero(np.append((tags % 2 == 1) | (tags == tagger.OUTSIDE), True))
+    others = np.flatnonzero(np.append((tags % 2 == 1) | (tags == OUTSIDE), True))
     last = others[np.searchsorted(others, first, "right")] - 1
     text = np.searchsorted(tokens.offsets, first, "right") - 1
     origin = tokens.text_starts[text]

@@ -9,7 +9,8 @@ from numba import njit
 
 from relpipe.text.kinds import KINDS
 from relpipe.text.sentences import sentence_openers
-from relpipe.text.tagger import N_TAGS, OUTSIDE, ROWS, UNKNOWN, Tagger, best_tags
+from relpipe.text.tagger import ROWS, UNKNOWN, Tagger, best_tags
+from relpipe.text.tags import N_TAGS, OUTSIDE
 from relpipe.text.tokens import UPPER, tokenise
 
 _WORDS = 100_000

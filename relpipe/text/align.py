@@ -16,7 +16,7 @@ from relpipe.text.name_index import NameIndex
 from relpipe.text.pairs import Places, closest_pairs
 from relpipe.text.sentences import sentence_openers
 from relpipe.text.sightings import sighted
-from relpipe.text.tagger import tags_of_spans
+from relpipe.text.tags import tags_of_spans
 from relpipe.text.tokens import Tokens, tokenise
 
 Recognise = Callable[[Sequence[str]], np.ndarray]

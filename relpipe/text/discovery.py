@@ -27,7 +27,7 @@ from relpipe.text.names import VERY_DOUBTFUL
 from relpipe.text.qualifiers import is_list, may_lie_in
 from relpipe.text.spotting import is_piece_of_name, longest_name
 from relpipe.text.subject import bare_length, is_life, spread_subject
-from relpipe.text.tagger import OUTSIDE, goes_on
+from relpipe.text.tags import OUTSIDE, goes_on
 from relpipe.text.tokens import DIGIT, UPPER
 
 _LONGEST_NAME = 12  # tokens

@@ -8,7 +8,7 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.common_words import COMMON_WORDS, PRONOUNS, RELATIVES, TITLES
-from relpipe.text.tagger import OUTSIDE, goes_on
+from relpipe.text.tags import OUTSIDE, goes_on
 from relpipe.text.tokens import UPPER, Tokens, word_hashes
 
 NONE = -1
@@ -68,7 +68,7 @@ class Words(NamedTuple):
     start: np.ndarray  # in `characters`
     end: np.ndarray
     opens: np.ndarray  # whether it is the first of a sentence
-    tag: np.ndarray  # as `tagger` gives them
+    tag: np.ndarray  # as `tags` defines them
 
     @classmethod
     def of(cls, tokens: Tokens, opens: np.ndarray, tags: np.ndarray | None = None) -> "Words":

@@ -17,7 +17,7 @@ from relpipe.text.document import (
 from relpipe.text.initials import cuts_initials
 from relpipe.text.name_index import Names
 from relpipe.text.names import PINNED
-from relpipe.text.tagger import OUTSIDE, goes_on
+from relpipe.text.tags import OUTSIDE, goes_on
 from relpipe.text.tokens import UPPER
 
 

@@ -12,16 +12,13 @@ import numpy as np
 from numba import njit
 
 from relpipe.text import hash_table
-from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.hash_table import chain
-from relpipe.text.kinds import KINDS, OTHER_KIND, PERSON
-from relpipe.text.quoted_titles import quoted_titles
-from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise, word_hashes
+from relpipe.text.kinds import PERSON
+from relpipe.text.name_bounds import mend_bounds
+from relpipe.text.tags import N_TAGS, OUTSIDE
+from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise
 
 FILE = Path(__file__).with_suffix(".npz")
-OUTSIDE = 0
-N_TAGS = 1 + 2 * len(KINDS)
-"""A name of kind k opens with the tag 1 + 2k, and goes on with 2 + 2k."""
 ROWS, N_FEATURES = 1 << 18, 27
 UNKNOWN = 4
 _SLOTS = 1 << 16
@@ -53,11 +50,7 @@ class Tagger(NamedTuple):
         places, features = features_of(tokens, opens, self.lexicon)
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
-        _cut_at_plain_words(tags, tokens)
-        _mend_loose_ends(tags, tokens, opens)
-        for first, stop in quoted_titles(tokens, opens).tolist():
-            if not (goes_on(tags, first) or _is_one_name(tags, first, stop)):
-                tags[first], tags[first + 1 : stop] = 1 + 2 * OTHER_KIND, 2 + 2 * OTHER_KIND
+        mend_bounds(tags, tokens, opens)
         return tags
 
     def is_person(self, name: str) -> bool:
@@ -70,60 +63,6 @@ def tagger() -> Tagger:
     with FILE.open("rb") as file, np.load(file) as saved:
         lexicon = Lexicon.of(saved["keys"], saved["usage"], saved["rarity"])
         return Tagger(lexicon, saved["weights"], saved["moves"])
-
-
-def tags_of_spans(start: np.ndarray, end: np.ndarray, kind: np.ndarray, of: Tokens) -> np.ndarray:
-    """The tags that mark these names, whose offsets count code points."""
-    tags = np.zeros(len(of.start), np.uint8)
-    bounds = np.searchsorted(of.end, start, "right"), np.searchsorted(of.start, end)
-    for first, stop, own in zip(*bounds, kind, strict=True):
-        tags[first:stop] = 2 + 2 * own
-        tags[first : min(first + 1, stop)] = 1 + 2 * own
-    return tags
-
-
-@njit(cache=True, nogil=True)
-def goes_on(tags: np.ndarray, token: int) -> bool:
-    """Whether `token` continues the name of the token before it."""
-    return 0 < token < len(tags) and tags[token] != OUTSIDE and tags[token] % 2 == 0
-
-
-def _is_one_name(tags: np.ndarray, first: int, stop: int) -> bool:
-    return all(goes_on(tags, token) for token in range(first + 1, stop))
-
-
-def _cut_at_plain_words(tags: np.ndarray, tokens: Tokens) -> None:
-    """Only small words, such as "of" and "van", join a name. "A Group bought B Group" is two."""
-    inner = np.flatnonzero((tags != OUTSIDE) & (tokens.kind == LOWER))
-    inner = inner[(tokens.exact[inner] == tokens.folded[inner]) & (tags[inner] % 2 == 0)]
-    is_apart = tokens.start[inner] > tokens.end[inner - 1]
-    is_long = tokens.end[inner] - tokens.start[inner] > 3
-    for token in inner[is_apart & is_long & ~np.isin(tokens.folded[inner], _joining())].tolist():
-        first, stop = token, token + 1
-        while tags[first] and goes_on(tags, first - 1) and tokens.kind[first - 1] == LOWER:
-            first -= 1
-        while goes_on(tags, stop) and tokens.kind[stop] == LOWER:
-            stop += 1
-        tags[first:stop] = OUTSIDE
-        if goes_on(tags, stop):
-            tags[stop] -= 1
-
-
-def _mend_loose_ends(tags: np.ndarray, tokens: Tokens, opens: np.ndarray) -> None:
-    """No name ends in a small word. "Free State of" takes in the next name, or loses the word."""
-    is_last = np.append((tags[1:] % 2 == 1) | (tags[1:] == OUTSIDE), True)
-    last = np.flatnonzero(is_last & (tags != OUTSIDE) & (tags % 2 == 0) & (tokens.kind == LOWER))
-    last = last[tokens.start[last] > tokens.end[last - 1]]
-    for token in last[np.isin(tokens.exact[last], _joining())].tolist():
-        if token + 1 < len(tags) and tags[token + 1] and not opens[token + 1]:
-            tags[token + 1] += 1
-        else:
-            tags[token] = OUTSIDE
-
-
-@cache
-def _joining() -> np.ndarray:
-    return word_hashes(COMMON_WORDS)
 
 
 def are_joined(places: np.ndarray, opens: np.ndarray) -> np.ndarray:

@@ -32,6 +32,7 @@ _CASES = 20  # true ones for each relation, and as many false
 _CONFUSABLE = 200  # other relations' sentences that the false cases are drawn from
 _WORTH_READING = 0.2  # the scout's least score
 _LEAST_GAP = 0.4  # Under this, the model would only learn the checker's mistakes.
+_LEAST_THIN_GAP = 0.05
 _THIN = 100  # A relation with fewer positive bags learns mostly from its phrase.
 _SCOUTS_BAGS = 20_000  # of the KB's, in each round of prospecting
 
@@ -59,8 +60,9 @@ def prepare_lesson(
         return Lesson(phrases, {})
     sizes = zip(scouted.relations, scouted.bags.labels.sum(0), strict=True)
     thin = {relation for relation, n in sizes if n < _THIN}
-    # So few triples cannot show a phrase to be bad, and the user's is all there is.
-    trusted = {relation: phrases[relation] for relation in sorted(thin & given.keys())}
+    # So few triples cannot show a phrase to be bad. They can show which way round it goes.
+    directed = {r for r, c in choices.items() if (c.gap or 0) >= _LEAST_THIN_GAP}
+    trusted = {relation: phrases[relation] for relation in sorted(thin & {*given, *directed})}
     readable = {r: c.phrase for r, c in choices.items() if (c.gap or 0) >= _LEAST_GAP}
     labels, finds = scouted.labels(readable, ask, int(_LABEL_SHARE * budget)), None
     wanted = trusted | readable if has_new_entities else trusted

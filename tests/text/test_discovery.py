@@ -16,7 +16,8 @@ from relpipe.models.hub import at_commit
 from relpipe.models.ner import discovery_of
 from relpipe.text.align import Discovery, align
 from relpipe.text.namesakes import told_apart
-from relpipe.text.tagger import N_TAGS, best_tags
+from relpipe.text.tagger import best_tags
+from relpipe.text.tags import N_TAGS
 
 KB = {
     "apple": "Apple",
@@ -99,6 +100,11 @@ def test_a_place_is_new_only_if_its_region_shows_a_namesake(text, expected):
         for key, (names, about) in places.items()
     }
     assert [entity for _, entity in links(text, name_index(kb))] == expected
+
+
+def test_a_name_does_not_end_in_a_hyphen(index):
+    text = "United Nations Secretary-General Ban Ki-moon is in the region."
+    assert [words for words, _ in links(text, index)] == ["United Nations", "Ban Ki-moon"]
 
 
 def test_a_surname_is_its_person_whether_the_kb_has_them_or_not(index):
