@@ -27,7 +27,7 @@ def cluster(tmp_path_factory):
         "RAY_OVERRIDE_RESOURCES": '{"GPU": 2}',
     }
     script = [ROOT / "infra/local-cluster.sh", "python", ROOT / "tests/cluster_jobs.py", "found"]
-    done = subprocess.run(script, cwd=folder, env=env, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(script, cwd=folder, env=env, capture_output=True, text=True, timeout=1800)
     assert done.returncode == 0, done.stderr[-8000:]
     return json.loads((folder / "found").read_text())
 

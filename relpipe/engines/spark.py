@@ -58,6 +58,7 @@ _RELIED_ON = {
 _DEFAULTS = {
     **_RELIED_ON,
     _DELTA_CATALOG[0]: _DELTA_CATALOG[1],
+    "spark.databricks.delta.snapshotPartitions": "2",  # Delta's 50 are for millions of files.
     "spark.sql.codegen.cache.maxEntries": "1000",
     "spark.python.sql.dataFrameDebugging.enabled": "false",  # It doubles the calls to the JVM.
 }
@@ -177,9 +178,6 @@ def with_delta(
         if inherited.get(key) != value:
             with suppress(AnalysisException):  # Some are fixed once Spark has started.
                 twin.conf.set(key, value)
-    twin.conf.set(
-        "spark.databricks.delta.snapshotPartitions", spark.sparkContext.defaultParallelism
-    )
     sessions.setActiveSession(twin._jsparkSession)
     try:
         yield twin
