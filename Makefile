@@ -25,5 +25,5 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt .python-version
 	@$(PYTHON) -V | grep -qF ' $(VERSION).' || { echo 'relpipe needs Python $(VERSION), the newest that Ray supports'; exit 1; }
 	test -d .venv/lib/python$(VERSION) || $(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,connect,s3,dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[train,connect,s3,dev]'
 	touch $@
