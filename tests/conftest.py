@@ -27,9 +27,9 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """Files that start Spark go first, so that no worker is left with a long one at the end."""
-    long = {item.path for item in items if item.get_closest_marker("spark")}
-    items.sort(key=lambda item: item.path not in long)
+    """One worker runs the demo, which takes minutes. Meanwhile the other takes what needs none."""
+    later = {item.path for item in items if {"spark", "demo_run"} & {*item.fixturenames}}
+    items.sort(key=lambda item: (item.path.name != "test_incremental.py", item.path in later))
 
 
 @pytest.fixture(scope="session")

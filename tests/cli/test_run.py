@@ -160,7 +160,7 @@ def test_an_embedded_ray_listens_on_loopback_alone_and_stops_when_told(demo):
 def test_a_contest_of_models_reads_a_bounded_sample(demo_run):
     lake = Lake.open(str(demo_run[0] / "lake"))
     whole = Examples(lake, lake.version("examples"))
-    some = Examples(lake, whole.version, most_held_out=50)
+    some = Examples(lake, whole.version, most_held_out=30)
     pairs = [{*map(tuple, HeldOut(each, "valid", []).truth.pairs)} for each in (some, whole)]
-    assert len(pairs[0]) == 50 and pairs[0] < pairs[1]
+    assert len(pairs[0]) == 30 and pairs[0] < pairs[1]
     assert sum(map(len, some.batches("train", size=16))) == whole.count("train")
