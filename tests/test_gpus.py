@@ -38,6 +38,7 @@ def test_work_runs_in_the_holder_of_a_name_until_that_process_ends(tmp_path):
 
 
 @pytest.mark.spark
+@pytest.mark.slow
 def test_local_spark_shares_a_gpu_through_few_processes_unless_gpus_are_off(tmp_path):
     found = json.loads(run("python", ROOT / "tests/gpu_tasks.py", cwd=tmp_path).stdout)
     assert len({task["worker"] for task in found["auto"]}) == 2

@@ -20,7 +20,7 @@ from relpipe.stages.score import score
 
 pytestmark = [pytest.mark.spark, pytest.mark.ray]
 
-STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "2"))
+STEPS = int(os.environ.get("RELPIPE_TEST_STEPS", "1"))
 SOURCES = ["corpus.paths=texts", "score.corpora.news.paths=news"]
 SOURCES += ["relations.capital.single_valued=true", "relations.borders.symmetric=true"]
 

@@ -68,6 +68,7 @@ def server(tmp_path_factory):
         yield address
 
 
+@pytest.mark.slow
 def test_the_jobs_give_the_same_tables_through_spark_connect(server, demo, demo_run):
     run("spark-submit", "--remote", server, ROOT / "jobs/build_bags.py", "--full", cwd=demo)
     done = run(sys.executable, ROOT / "jobs/score.py", "--full", "--master", server, cwd=demo)

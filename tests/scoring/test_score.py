@@ -53,6 +53,7 @@ def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
     )
 
 
+@pytest.mark.slow
 def test_a_new_corpus_adds_facts_and_neither_a_rerun_nor_leaving_it_out_changes_them(spark, demo):
     before = sql(demo, "SELECT head_id, relation, tail_id FROM facts")
     text = "The capital of Ghana is Cusco. Paris is a long way from France."

@@ -83,7 +83,9 @@ def use_gpu_kernels(monkeypatch):
     kernels_for.cache_clear()
 
 
-@pytest.mark.parametrize("preset", ["pcnn-att", "shtcnn", "mimlre"])
+@pytest.mark.parametrize(
+    "preset", ["pcnn-att", pytest.param("shtcnn", marks=pytest.mark.slow), "mimlre"]
+)
 def test_a_padded_and_replayed_step_is_the_ordinary_step(preset, use_gpu_kernels):
     def trained(device):
         small = {"gate_filters": 4, "gate_threshold": 0.5} if preset == "shtcnn" else {}
@@ -158,6 +160,7 @@ def test_batches_hold_like_numbers_of_tokens_and_none_is_empty(seed):
     assert np.diff(even_bounds(bags, 190 + seed)).min() == 1
 
 
+@pytest.mark.slow
 def test_the_gpus_benchmark_needs_nothing_but_torch_and_numpy(pytestconfig):
     without = "import sys, runpy; sys.modules.update(pydantic=None, numba=None, pyarrow=None)"
     run = "sys.path.insert(0, 'benchmarks'); runpy.run_module('gpu', run_name='__main__')"
