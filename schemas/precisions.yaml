@@ -27,3 +27,6 @@ columns:
   is_measured:
     type: boolean
     comment: Whether there are enough held-out KB facts and reviews to promise a precision.
+  is_checked:
+    type: boolean
+    comment: Whether the checker read enough facts for the probabilities to rest on it too.

@@ -8,7 +8,7 @@ import pyarrow as pa
 from relpipe.config import Kind, Score
 from relpipe.facts.calibration import at_its_word, calibrate
 from relpipe.facts.correction import Reviewed, corrections
-from relpipe.facts.precisions import BANDS, Bands, Row, band_of, tabulate
+from relpipe.facts.precisions import BANDS, ENOUGH, Bands, Row, band_of, tabulate
 from relpipe.facts.standards import Facts, Standards, signs_of
 
 
@@ -23,6 +23,7 @@ class Measurement:
     ) -> None:
         """`sample` also has `is_held_out`. `reviews` has `relation`, `log_odds` and `verdict`."""
         signs = signs_of(sample, relations)
+        self._n_read = int(np.isfinite(signs.checked).sum())
         is_held_out = sample["is_held_out"].to_numpy().astype(bool)
         curves = [at_its_word(len(relations))]
         if kind == "bags":
@@ -54,4 +55,5 @@ class Measurement:
         where = signs.relation, band_of(self.standards.rated(as_new)["probability"].to_numpy())
         np.add.at(bands.held_out, where, 1)
         np.add.at(bands.held_out_in_kb, where, signs.in_kb)
-        return tabulate(relations, bands, self._corrections, self.n_reviews)
+        rows = tabulate(relations, bands, self._corrections, self.n_reviews)
+        return [row | {"is_checked": self._n_read >= ENOUGH} for row in rows]

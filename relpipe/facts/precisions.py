@@ -74,10 +74,11 @@ def threshold_for(rows: Sequence[Mapping[str, Any]], precision: float) -> float:
     """The lowest down to which the facts' mean probability is `precision`.
 
     Sure facts never make up for one that is more likely wrong than right. Where nothing is
-    promised, each fact may have only half the chance of error that `precision` allows.
+    promised, they make up for none. If the probabilities then rest on the CNN alone, each fact may
+    have only half the chance of error that `precision` allows.
     """
     if not is_promised(rows):
-        return (1 + precision) / 2
+        return precision if any(row["is_checked"] for row in rows) else (1 + precision) / 2
     enough = (
         row["threshold"]
         for row in rows

@@ -8,14 +8,14 @@ from numba import njit
 from relpipe.text.common_words import COMMON_WORDS
 from relpipe.text.tokens import LOWER, UPPER, Tokens, word_hashes
 
-_QUOTES = 0x22, 0x201C, 0x201D
+QUOTES = 0x22, 0x201C, 0x201D
 _STOPS = ord(","), ord(".")  # American style puts them inside the marks.
 _LONGEST = 12  # tokens
 
 
 def quoted_titles(tokens: Tokens, opens: np.ndarray) -> np.ndarray:
     """[titles, 2] the first token, and the one after the last, of each with several words."""
-    quotes = np.flatnonzero(np.isin(tokens.characters[tokens.start], _QUOTES))
+    quotes = np.flatnonzero(np.isin(tokens.characters[tokens.start], QUOTES))
     return _titles(tokens, opens, quotes, _small_words())
 
 

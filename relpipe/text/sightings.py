@@ -57,7 +57,7 @@ def sighted(
     )
     kind = _kinds(linked, words, sighting, is_pronoun)
     qualifiers = np.where(qualifiers, qualifiers, _regions(linked, words, tokens, document))
-    rarity = tagger().lexicon.rarity[tagger().lexicon.rows(tokens.folded)]
+    rarity = tagger().lexicon.rarity_of(tokens.folded)
     own = first[is_new[first]]
     bounds = tokens.offsets[document[own]], tokens.offsets[document[own] + 1]
     cues, n_cues = _cues(tokens, rarity, linked.first[own], linked.stop[own], *bounds)

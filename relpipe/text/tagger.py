@@ -13,8 +13,10 @@ from numba import njit
 
 from relpipe.text import hash_table
 from relpipe.text.hash_table import chain
+from relpipe.text.hyphens import join_at_hyphens
 from relpipe.text.kinds import PERSON
 from relpipe.text.name_bounds import mend_bounds
+from relpipe.text.quoted_titles import QUOTES
 from relpipe.text.tags import N_TAGS, OUTSIDE
 from relpipe.text.tokens import LOWER, SYMBOL, UPPER, Tokens, tokenise
 
@@ -39,6 +41,9 @@ class Lexicon(NamedTuple):
     def rows(self, words: np.ndarray) -> np.ndarray:
         return hash_table.find_all(self.slots, words & 0xFFFFFFFF)
 
+    def rarity_of(self, words: np.ndarray) -> np.ndarray:
+        return self.rarity[self.rows(words)]
+
 
 class Tagger(NamedTuple):
     lexicon: Lexicon
@@ -51,6 +56,7 @@ class Tagger(NamedTuple):
         tags = np.zeros(len(opens), np.uint8)
         tags[places] = best_tags(features, are_joined(places, opens), self.weights, self.moves)
         mend_bounds(tags, tokens, opens)
+        join_at_hyphens(tags, tokens, self.lexicon.rarity_of)
         return tags
 
     def is_person(self, name: str) -> bool:
@@ -109,7 +115,7 @@ def _shapes(
             own = written_in[tokens.folded[token] % _SLOTS]
             habits = (4 * usage[token] + (own[0] == text) + 2 * (own[1] == text)) * (kind > LOWER)
             is_quoted &= not opens[token]
-            is_quoted ^= tokens.characters[start] in (0x22, 0x201C, 0x201D)
+            is_quoted ^= tokens.characters[start] in QUOTES
             shapes[token, 0], shapes[token, 1] = shape, shape + (habits << 20)
             shapes[token, 2] = is_quoted
     return shapes

@@ -132,10 +132,14 @@ def test_verdicts_narrow_the_interval():
     assert width([(RELATIONS[n % 2], 1.5, n % 5 > 0) for n in range(400)]) < width([]) / 2
 
 
-def test_with_too_little_to_go_on_nothing_is_promised_and_each_fact_needs_a_margin():
-    _, table, rated = judged(simulated(40)[0], 0.7)
+@pytest.mark.parametrize(("checker", "least"), [("none", 0.85), ("good", 0.7)])
+def test_with_too_little_to_go_on_nothing_is_promised_and_each_fact_must_be_sure(checker, least):
+    facts = simulated(4000, checker=checker)[0]
+    few_held_out = pa.array(np.arange(4000) < 40)
+    facts = facts.set_column(facts.column_names.index("is_held_out"), "is_held_out", few_held_out)
+    _, table, rated = judged(facts, 0.7)
     assert table and not precisions.is_promised(table)
-    assert rated.probability[rated.accepted].min() >= 0.85
+    assert least <= rated.probability[rated.accepted].min() < least + 0.05
 
 
 def test_a_conflict_with_the_kb_lowers_the_probability_and_a_rival_marks_one():

@@ -107,6 +107,23 @@ def test_a_name_does_not_end_in_a_hyphen(index):
     assert [words for words, _ in links(text, index)] == ["United Nations", "Ban Ki-moon"]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("The chairman Karl-Heinz Rummenigge spoke.", ["Karl-Heinz Rummenigge"]),
+        ("President Roh Moo-hyun was not in the election.", ["Roh Moo-hyun"]),
+        ("It is a town in the Emilia-Romagna region.", ["Emilia-Romagna"]),
+        ("She works for an Oslo-based firm.", ["Oslo"]),
+        (
+            "It is on the Kansas-Missouri border, in Kansas or in Missouri.",
+            ["Kansas", "Missouri"] * 2,
+        ),
+    ],
+)
+def test_a_hyphen_joins_the_pieces_of_one_name_but_not_two_names(text, names, index):
+    assert [words for words, _ in links(text, index)] == names
+
+
 def test_a_surname_is_its_person_whether_the_kb_has_them_or_not(index):
     text = "Knight was late. Philip Knight met Steve Jobs in Oslo. Then Jobs thanked Knight."
     knight = "new:philip_knight"
