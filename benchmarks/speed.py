@@ -125,7 +125,7 @@ def spark_jobs(data: Path, folder: Path) -> None:
             shutil.copytree(folder / "run" / "models", lake / "models")
             job = in_own_process(jobs.time_score, config)
             n, bare = in_own_process(jobs.time_bare_scoring, config)
-            nets = job.steps["Coarse net"] + job.steps["Fine net"]
+            nets = job.steps["Scoring pairs"]
             scored.append([name, n, round(n / nets), f"{bare / nets:.0%}", *job.cells()])
             print(scored[-1], job.steps, file=sys.stderr)
     print_table(["build-bags", "MB", "MB/s", "Plain Spark", *jobs.HEADINGS], built)

@@ -159,7 +159,7 @@ def update_beside_other_programs(spark, folder, deleting):
     built = build_bags(config, during)
     Meddling(spark, folder, "now", "VACUUM {sentences} RETAIN 0 HOURS").step("now")
     upkeep = "OPTIMIZE {candidates} ZORDER BY score", "VACUUM {facts}"
-    later = Meddling(spark, folder, "Fine net", *upkeep)
+    later = Meddling(spark, folder, "Scoring pairs", *upkeep)
     scored = score(config, later)
     assert during.statements == later.statements == []
     return built, scored

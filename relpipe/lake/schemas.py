@@ -16,6 +16,7 @@ TABLES = sorted(file.stem for file in _FOLDER.glob("*.yaml"))
 VERSIONED = [table for table in TABLES if table != "runs"]  # Stages append to `runs` with no lock.
 
 PAIR = ["head_id", "tail_id"]
+CORPUS_PAIR = ["corpus", *PAIR]
 FACT = ["head_id", "relation", "tail_id"]
 SPANS = ["head_start", "head_end", "tail_start", "tail_end"]
 

@@ -27,6 +27,14 @@ class Instances(NamedTuple):
         tokens, offsets = _copy_rows(self.tokens, self.offsets, self.sentence[instances])
         return Instances(tokens, offsets, np.arange(len(instances)), self.spans[instances])
 
+    def sharing(self, instances: np.ndarray, apart: np.ndarray | int = 0) -> "Instances":
+        """Select instances. Neighbours share their sentence, except across the places `apart`."""
+        sentence = self.sentence[instances]
+        opens = np.diff(sentence, prepend=-1) != 0
+        opens[apart] = True
+        tokens, offsets = _copy_rows(self.tokens, self.offsets, sentence[opens])
+        return Instances(tokens, offsets, opens.cumsum() - 1, self.spans[instances])
+
     def renumbered(self, n_words: int) -> tuple[np.ndarray, "Instances"]:
         """Return the distinct tokens, and the instances with tokens as indices into those."""
         distinct, tokens = _renumber(self.tokens, n_words)

@@ -158,8 +158,8 @@ class Model:
         parts = (part for rows in batches for part in halved_to_fit(of_rows, rows))
         return Statistics(*map(torch.cat, zip(*parts, strict=True)))
 
-    def packed_statistics(self, net: Net, text: MarkedText) -> np.ndarray:
-        return self.statistics(net, self.featuriser(text)).packed().cpu().numpy()
+    def packed_statistics(self, net: Net, instances: Instances) -> np.ndarray:
+        return self.statistics(net, instances).packed().cpu().numpy()
 
     def probabilities(self, net: Net, bags: Bags) -> np.ndarray:
         """Return one net's probabilities: [bags, relations], or [bags, 1] for the coarse net."""

@@ -1,16 +1,19 @@
 """Updating `candidates` from the stored sentences, by scoring the pairs that changed."""
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from relpipe.config import Config
+from relpipe.engines.spark import parallelism
 from relpipe.facts.calibration import LEAST_SCORE
-from relpipe.lake.schemas import PAIR
+from relpipe.lake.schemas import CORPUS_PAIR, PAIR
 from relpipe.lake.spark_tables import SparkTables
+from relpipe.scoring.cascade import COUNTS, Cascade
 from relpipe.scoring.executor_model import ExecutorModel
-from relpipe.scoring.judging import confirmed_relations
-from relpipe.scoring.nets import classify_pairs, gate_pairs, keep_pairs, weigh_evidence
-from relpipe.scoring.tally import KEY
+from relpipe.scoring.judging import confirmed_facts
+from relpipe.scoring.nets import keep_pairs, score_pairs, weigh_evidence
+
+_BUCKET_SENTENCES = 50_000  # A task holds one bucket's tokens, about 50 MB.
+_BUCKETS_PER_CORE = 8  # at least, so that the tasks get similar shares
 
 
 def update_candidates(tables: SparkTables, model_id: str, config: Config) -> None:
@@ -25,23 +28,22 @@ def update_candidates(tables: SparkTables, model_id: str, config: Config) -> Non
     if not changed:
         return
 
-    with tables.timed("Coarse net"):
+    with tables.timed("Scoring pairs") as spark:
         model, sentences = ExecutorModel.of(tables, model_id), tables.read("sentences")
         touched = None if "model" in changed else _touched(tables, "reviews" in changed)
         if touched is not None:
             sentences = tables.keep(keep_pairs(sentences, touched))
-        pairs = tables.keep(gate_pairs(sentences, model))
-        # A fact that a reviewer confirmed stays, whatever its score.
-        passed = pairs.join(confirmed_relations(tables, config), PAIR, "left")
-        is_through = F.col("gate") >= model.card.gate_threshold
-        passed = tables.keep(passed.filter(is_through | passed.confirmed.isNotNull()))
-        tables.run.counts |= {"pairs": pairs.count(), "pairs_passed": passed.count()}
-
-    with tables.timed("Fine net"):
-        found = tables.keep(classify_pairs(sentences, passed, model, settings))
+        corpora, confirmed = tables.lake.partitions("sentences"), confirmed_facts(tables, config)
+        cascade = Cascade(model, settings, corpora, confirmed)
+        n_buckets = max(
+            _BUCKETS_PER_CORE * parallelism(spark), tables.count("sentences") // _BUCKET_SENTENCES
+        )
+        found = tables.keep(score_pairs(sentences, cascade, n_buckets))
+        n_pairs, n_passed = found.groupBy().sum(*COUNTS).collect()[0]
+        tables.run.counts |= {"pairs": n_pairs or 0, "pairs_passed": n_passed or 0}
         rows = weigh_evidence(found, sentences, model)
         if touched is not None:
-            rows = rows.unionByName(tables.read("candidates").join(touched, KEY, "anti"))
+            rows = rows.unionByName(tables.read("candidates").join(touched, CORPUS_PAIR, "anti"))
         tables.replace("candidates", rows)
         tables.clear("unscored")
 

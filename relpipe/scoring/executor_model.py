@@ -11,9 +11,7 @@ from relpipe.engines.shipping import Shipped
 from relpipe.engines.task_device import limit_threads, on_task_device
 from relpipe.lake import registry
 from relpipe.lake.spark_tables import SparkTables
-from relpipe.models.aggregators import Aggregator
 from relpipe.models.model import Card, Model
-from relpipe.models.network import Net
 
 
 class ExecutorModel:
@@ -31,11 +29,10 @@ class ExecutorModel:
         card, file = self.card.model_dump_json(), self._weights.local_path()
         return on_task_device(lambda device: work(_load(card, file, device)))
 
-    def aggregator(self, net: Net) -> Aggregator:
-        """Return the aggregator on the CPU: merging a few numbers is not worth a GPU transfer."""
+    def on_cpu(self) -> Model:
+        """For tokenising, and for merging a few numbers, which is not worth a GPU transfer."""
         limit_threads()
-        model = _load(self.card.model_dump_json(), self._weights.local_path(), torch.device("cpu"))
-        return model.network.aggregator(net)
+        return _load(self.card.model_dump_json(), self._weights.local_path(), torch.device("cpu"))
 
 
 @lru_cache(maxsize=2)

@@ -7,8 +7,7 @@ from relpipe.corpus.instances import instances
 from relpipe.facts.reading import REFUSED
 from relpipe.facts.traits import Traits
 from relpipe.kb.canonical import canonical
-from relpipe.lake.schemas import FACT, SPANS
-from relpipe.scoring.tally import KEY
+from relpipe.lake.schemas import CORPUS_PAIR, FACT, SPANS
 
 _NOISE = 1e-4  # Scores move by less than this when a pair is batched with others.
 
@@ -43,7 +42,8 @@ def rank_evidence(placed: DataFrame, per_fact: int) -> DataFrame:
 
 def count_documents(candidates: DataFrame, sentences: DataFrame, traits: Traits) -> DataFrame:
     """`n_docs` of each fact. A sentence that several corpora hold counts once."""
-    named = instances(sentences).join(candidates.select(*KEY, "relation").distinct(), KEY)
+    found = candidates.select(*CORPUS_PAIR, "relation").distinct()
+    named = instances(sentences).join(found, CORPUS_PAIR)
     content = F.coalesce("digest", "sentence_id").alias("content")
     rows = canonical(
         named.select(*FACT, content, F.struct("corpus", "doc_id").alias("doc")), traits

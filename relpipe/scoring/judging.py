@@ -13,7 +13,7 @@ from relpipe.facts.standards import HEAVIEST
 from relpipe.facts.traits import Traits
 from relpipe.kb.canonical import both_ways, canonical, traits_of
 from relpipe.kb.echoes import independent_triples
-from relpipe.lake.schemas import FACT, PAIR
+from relpipe.lake.schemas import FACT, PAIR, arrow_schema
 from relpipe.lake.spark_tables import SparkTables, spark_schema
 
 _MAX_SAMPLE = 200_000  # The driver fits the curves, on a sample if there are more facts.
@@ -23,12 +23,12 @@ _SIGNS = ("relation", "score", "support", "checked", "pair_in_kb", "role_fit", *
 _SIGNS += ("head_is_new", "tail_is_new")
 
 
-def confirmed_relations(tables: SparkTables, config: Config) -> DataFrame:
-    """The pairs with a fact that a reviewer found true, and those relations as `confirmed`."""
-    reviews = tables.read("reviews").filter("verdict")
-    if tables.count("reviews"):
-        reviews = both_ways(reviews, traits_of(independent_triples(tables), config.relations))
-    return reviews.groupBy(PAIR).agg(F.collect_set("relation").alias("confirmed"))
+def confirmed_facts(tables: SparkTables, config: Config) -> pa.Table:
+    """Those that a reviewer found true, each also as its other side would state it."""
+    if not tables.count("reviews"):
+        return arrow_schema("reviews").empty_table().select(FACT)
+    traits = traits_of(independent_triples(tables), config.relations)
+    return both_ways(tables.read("reviews").filter("verdict"), traits).select(FACT).toArrow()
 
 
 def verdicts_of(reviews: DataFrame, traits: Traits) -> DataFrame:

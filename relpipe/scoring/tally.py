@@ -1,93 +1,86 @@
-"""Merging a sorted stream of instance statistics into pair scores, in bounded memory."""
+"""Merging instances' statistics into pairs' scores, a few thousand instances at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from numba import njit
 
 from relpipe.models.aggregators import Aggregator
 
-KEY = ["corpus", "head_id", "tail_id"]
-_MAX_FLOATS = 4 << 20  # the most merged statistics to hold at once
+_MAX_INSTANCES, _MAX_FLOATS = 1 << 14, 4 << 20  # to hold the statistics of at once
 
 
 class Tally(NamedTuple):
     """Partial results for sets of instances. Merging tallies gives another tally."""
 
+    key: np.ndarray  # [sets] of the pair
     statistics: np.ndarray  # [sets, numbers] packed
     n_sentences: np.ndarray  # [sets]
-    weights: np.ndarray  # [sets, relations, kept] the best sentences' own scores, or -1
-    sentence_ids: np.ndarray  # [sets, relations, kept]
+    weights: np.ndarray  # [sets, relations, kept] the best instances' own scores, or -1
+    best: np.ndarray  # [sets, relations, kept] those instances
 
-    def rows(self, rows: slice) -> Tally:
-        return Tally(*(array[rows] for array in self))
+    def take(self, sets: np.ndarray) -> Tally:
+        return Tally(*(array[sets] for array in self))
 
-
-class ScoredPairs(NamedTuple):
-    pairs: pa.Table  # each pair's first input row
-    scores: np.ndarray  # [pairs, relations]
-    tally: Tally
+    def scores(self, aggregator: Aggregator) -> np.ndarray:
+        return _probabilities(self.statistics, self.n_sentences, aggregator)
 
 
-def score_pairs(
-    batches: Iterable[pa.RecordBatch], aggregator: Aggregator, kept: int
-) -> Iterator[ScoredPairs]:
-    """Yield the pairs' scores, with the `kept` best sentences for each relation.
+def tallies(
+    instances: np.ndarray,
+    key: np.ndarray,
+    statistics_of: Callable[[np.ndarray], np.ndarray],
+    aggregator: Aggregator,
+    kept: int,
+) -> Iterator[Tally]:
+    """Yield each pair once, with its `kept` best instances for each relation.
 
-    `batches` have the KEY columns, `sentence_id` and `statistics`. They must be grouped by KEY, and
-    sorted by `sentence_id` within each group.
+    `instances` are rows of `key`. Those of a pair and of its reverse must be together, and may be
+    mixed. The earlier instance wins a tie.
     """
-    size = max(1, _MAX_FLOATS // (max(1, aggregator.queries) * aggregator.outputs))
-    # The last pair so far, whose rows may continue in the next batch.
-    open_pair: tuple[pa.Table, Tally] | None = None
-    for batch in (b.slice(first, size) for b in batches for first in range(0, len(b), size)):
-        instances = pa.Table.from_batches([batch]).drop_columns(["statistics", "sentence_id"])
-        pairs, tally = _merge(instances, _of_instances(batch, aggregator), aggregator, kept)
-        if open_pair:
-            joined = Tally(*map(np.concatenate, zip(open_pair[1], tally, strict=True)))
-            pairs, tally = _merge(pa.concat_tables([open_pair[0], pairs]), joined, aggregator, kept)
-        last = len(pairs) - 1
-        open_pair = pairs.slice(last), tally.rows(slice(last, None))
-        if last:
-            yield _finish(pairs.slice(0, last), tally.rows(slice(last)), aggregator)
-    if open_pair:
-        yield _finish(*open_pair, aggregator)
+    width = max(1, aggregator.queries) * aggregator.outputs
+    size = min(_MAX_INSTANCES, max(1, _MAX_FLOATS // width))
+    unfinished: Tally | None = None
+    for first in range(0, len(instances), size):
+        part = instances[first : first + size]
+        alone = _alone(part, key[part], statistics_of(part), aggregator)
+        tally = _merged(alone, aggregator, kept)
+        if unfinished:
+            goes_on = tally.key >> 1 == unfinished.key[0] >> 1
+            both = Tally(*map(np.concatenate, zip(unfinished, tally.take(goes_on), strict=True)))
+            unfinished, tally = _merged(both, aggregator, kept), tally.take(~goes_on)
+            if goes_on.all():
+                continue
+            yield unfinished
+        is_last = tally.key >> 1 == key[part[-1]] >> 1
+        unfinished = tally.take(is_last)
+        if not is_last.all():
+            yield tally.take(~is_last)
+    if unfinished:
+        yield unfinished
 
 
-def _of_instances(batch: pa.RecordBatch, aggregator: Aggregator) -> Tally:
-    column = batch["statistics"]
-    first, stop = np.frombuffer(column.buffers()[1], np.int32)[
-        [column.offset, column.offset + len(column)]
-    ]
-    packed = np.frombuffer(column.buffers()[2][first:stop], np.float32).copy()
-    statistics, alone = packed.reshape(len(column), -1), np.ones(len(column), np.int64)
+def _alone(
+    instances: np.ndarray, key: np.ndarray, statistics: np.ndarray, aggregator: Aggregator
+) -> Tally:
+    one = np.ones(len(key), np.int64)
     # Round, so that floating-point noise from batching does not break ties between sentences.
-    weights = _probabilities(statistics, alone, aggregator).round(4)[:, :, None]
-    sentence_ids = np.broadcast_to(batch["sentence_id"].to_numpy()[:, None, None], weights.shape)
-    return Tally(statistics, alone, weights, sentence_ids)
+    weights = _probabilities(statistics, one, aggregator).round(4)[:, :, None]
+    own = instances.astype(np.int32)[:, None, None].repeat(weights.shape[1], 1)
+    return Tally(key, statistics, one, weights, own)
 
 
-def _merge(
-    rows: pa.Table, tally: Tally, aggregator: Aggregator, kept: int
-) -> tuple[pa.Table, Tally]:
-    """Merge each run of rows that have the same key."""
-    differs = [pc.not_equal(rows[key][1:], rows[key][:-1]).to_numpy() for key in KEY]
-    offsets = np.flatnonzero(np.concatenate([[True], np.any(differs, axis=0), [True]]))
+def _merged(tally: Tally, aggregator: Aggregator, kept: int) -> Tally:
+    tally = tally.take(np.argsort(tally.key, kind="stable"))
+    offsets = np.flatnonzero(np.r_[True, tally.key[1:] != tally.key[:-1], True])
     statistics = aggregator.unpack(torch.from_numpy(tally.statistics))
-    merged = aggregator.merge(statistics, torch.from_numpy(offsets)).packed().numpy()
-    best = _best_sentences(tally.weights, tally.sentence_ids, offsets, kept)
-    return rows.take(offsets[:-1]), Tally(
-        merged, np.add.reduceat(tally.n_sentences, offsets[:-1]), *best
-    )
-
-
-def _finish(pairs: pa.Table, tally: Tally, aggregator: Aggregator) -> ScoredPairs:
-    return ScoredPairs(
-        pairs, _probabilities(tally.statistics, tally.n_sentences, aggregator), tally
+    return Tally(
+        tally.key[offsets[:-1]],
+        aggregator.merge(statistics, torch.from_numpy(offsets)).packed().numpy(),
+        np.add.reduceat(tally.n_sentences, offsets[:-1]),
+        *_best_instances(tally.weights, tally.best, offsets, kept),
     )
 
 
@@ -100,27 +93,24 @@ def _probabilities(
 
 
 @njit(cache=True, nogil=True)
-def _best_sentences(
-    weights: np.ndarray, sentence_ids: np.ndarray, offsets: np.ndarray, kept: int
+def _best_instances(
+    weights: np.ndarray, instances: np.ndarray, offsets: np.ndarray, kept: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the top `kept` weights and ids for each run and relation. The earlier wins a tie."""
+    """Return the top `kept` weights, and their instances, for each run and relation."""
     _, n_relations, n_candidates = weights.shape
-    best = np.full((len(offsets) - 1, n_relations, kept), -1, np.float32)
-    ids = np.zeros(best.shape, np.int64)
+    heaviest = np.full((len(offsets) - 1, n_relations, kept), -1, np.float32)
+    best = np.zeros(heaviest.shape, np.int32)
     for run in range(len(best)):
         for row in range(offsets[run], offsets[run + 1]):
             for relation in range(n_relations):
                 for candidate in range(n_candidates):
-                    weight, sentence = (
-                        weights[row, relation, candidate],
-                        sentence_ids[row, relation, candidate],
-                    )
-                    place = kept
-                    while place > 0 and best[run, relation, place - 1] < weight:
+                    weight, place = weights[row, relation, candidate], kept
+                    while place > 0 and heaviest[run, relation, place - 1] < weight:
                         place -= 1
                         if place + 1 < kept:
+                            heaviest[run, relation, place + 1] = heaviest[run, relation, place]
                             best[run, relation, place + 1] = best[run, relation, place]
-                            ids[run, relation, place + 1] = ids[run, relation, place]
                     if place < kept:
-                        best[run, relation, place], ids[run, relation, place] = weight, sentence
-    return best, ids
+                        heaviest[run, relation, place] = weight
+                        best[run, relation, place] = instances[row, relation, candidate]
+    return heaviest, best

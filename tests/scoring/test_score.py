@@ -8,12 +8,15 @@ import pytest
 from support import ROOT, last_counts, of_one_text, relpipe, sql
 
 from relpipe.config import Score, load_config
+from relpipe.corpus.instances import instances
 from relpipe.lake import registry
+from relpipe.lake.schemas import arrow_schema
 from relpipe.lake.spark_tables import read_table
 from relpipe.lake.tables import Lake
 from relpipe.models.model import Model
+from relpipe.scoring.cascade import Cascade
 from relpipe.scoring.executor_model import ExecutorModel
-from relpipe.scoring.nets import classify_pairs, gate_pairs
+from relpipe.scoring.nets import score_pairs
 from relpipe.stages.score import score
 from relpipe.training.examples import Examples, featurised
 
@@ -44,10 +47,10 @@ def test_spark_gives_the_scores_of_whole_bags_however_it_is_partitioned(
                         expected[bag["head_id"], relation, bag["tail_id"]] = value
 
     sentences = read_table(spark, lake, "sentences").repartition(partitions)
-    shipped = ExecutorModel(spark, folder)
-    passed = gate_pairs(sentences, shipped).filter(f"gate >= {model.card.gate_threshold}")
-    passed = passed.selectExpr("*", "CAST(NULL AS array<string>) AS confirmed")
-    found = classify_pairs(sentences, passed, shipped, Score(min_score=1e-40)).collect()
+    nothing = arrow_schema("reviews").empty_table()
+    cascade = Cascade(ExecutorModel(spark, folder), Score(min_score=1e-40), ["main"], nothing)
+    scored = score_pairs(sentences, cascade, n_buckets=partitions).filter("relation IS NOT NULL")
+    found = instances(sentences).join(scored, ["sentence_id", "pair_number"]).collect()
     assert {(r.head_id, r.relation, r.tail_id): r.score for r in found} == pytest.approx(
         expected, abs=1e-5
     )
