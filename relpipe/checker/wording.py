@@ -26,7 +26,8 @@ def from_name(relation: str) -> list[str]:
     said, first, last = " ".join(words), words[0], words[-1]
     is_past = first.endswith(("ed", "en", "born"))
     if last == "of":
-        readings = [f"X is a {said} Y.", f"X is the {said} Y."]
+        # The stricter comes first: any minister is "a leader of" a country.
+        readings = [f"X is the {said} Y.", f"X is a {said} Y."]
     elif last in _PREPOSITIONS and not first.endswith("s"):
         readings = [f"X {said} Y.", f"X was {said} Y." if is_past else f"X is {said} Y."]
     elif is_past or first.endswith("s"):

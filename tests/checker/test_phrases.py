@@ -27,6 +27,10 @@ def test_a_name_suggests_phrases(name, phrase):
     assert phrase in wording.from_name(name)
 
 
+def test_the_stricter_reading_of_a_role_is_preferred():
+    assert wording.from_name("leader_of")[0] == "{head} is the leader of {tail}."
+
+
 @given(st.text(max_size=30))
 def test_every_phrase_from_any_name_has_each_role_once(name):
     assert all(p.count("{head}") == p.count("{tail}") == 1 for p in wording.from_name(name))
