@@ -5,7 +5,8 @@ import json
 import os
 import secrets
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -121,6 +122,19 @@ class Store:
                 Path(f"{copy}{inner}").parent.mkdir(parents=True, exist_ok=True)
                 self.system.get_file(self.uri(name + inner), f"{copy}{inner}")
         return copy
+
+    @contextmanager
+    def borrowed(self, names: Sequence[str]) -> Iterator[list[str]]:
+        """The files' local paths. Copies from S3 are deleted afterwards."""
+        uris = [*map(self.uri, names)]
+        if self.is_local:
+            yield uris
+            return
+        with TemporaryDirectory(prefix="relpipe-") as folder:
+            copies = [f"{folder}/{number}{Path(uri).suffix}" for number, uri in enumerate(uris)]
+            for uri, copy in zip(uris, copies, strict=True):
+                self.system.get_file(uri, copy)
+            yield copies
 
 
 def fingerprint(*values: Any) -> str:

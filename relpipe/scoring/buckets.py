@@ -14,6 +14,7 @@ from relpipe.models.batch import Instances
 from relpipe.models.featuriser import Featuriser, MarkedText
 from relpipe.ragged import offsets_of
 from relpipe.text.align import marked_pairs
+from relpipe.training.shards import as_bytes
 
 SENTENCE_COLUMNS = ["corpus", "sentence_id", "text", "mentions", "pairs", "skipped"]
 BLOCK = pa.schema([("bucket", pa.int64()), ("records", pa.binary()), ("tokens", pa.binary())])
@@ -71,18 +72,16 @@ def blocks_of(sentences: pa.RecordBatch, featuriser: Featuriser, n_buckets: int)
     records["pair_number"] = order - np.searchsorted(sentence, sentence)[order]
     records["n_tokens"] = _SAME_SENTENCE
     records["n_tokens"][np.diff(instances.sentence, prepend=-1) > 0] = np.diff(instances.offsets)
-    tokens = _cut(instances.tokens.astype(np.int32), instances.offsets[instances.sentence[first]])
-    return pa.record_batch([pa.array(buckets), _cut(records, first), tokens], schema=BLOCK)
+    first_tokens = np.append(instances.offsets[instances.sentence[first]], len(instances.tokens))
+    columns = [
+        pa.array(buckets),
+        as_bytes(records.view(np.uint8), np.append(first, len(records)) * _RECORD.itemsize),
+        as_bytes(instances.tokens.astype(np.int32), first_tokens),
+    ]
+    return pa.record_batch(columns, schema=BLOCK)
 
 
 def _hashes(ids: pa.Array) -> np.ndarray:
     coded = ids.dictionary_encode()
     distinct = coded.dictionary.to_numpy(zero_copy_only=False)
     return pd.util.hash_array(distinct, categorize=False)[coded.indices.to_numpy()]
-
-
-def _cut(values: np.ndarray, starts: np.ndarray) -> pa.Array:
-    """The bytes from each of the `starts` to the next, without a copy."""
-    bounds = (np.append(starts, len(values)) * values.itemsize).astype(np.int32)
-    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(values.view(np.uint8))]
-    return pa.Array.from_buffers(pa.binary(), len(starts), buffers)

@@ -17,8 +17,8 @@ def read_shard(shard: Shard, random: np.random.Generator | None = None) -> Itera
 
     order = np.arange(len(shard.files)) if random is None else random.permutation(len(shard.files))
     for first in range(0, len(order), _FILES_PER_READER):
-        names = (shard.files[i] for i in order[first : first + _FILES_PER_READER])
-        with batch_reader([str(shard.store.local(name)) for name in names]) as reader:
+        names = [shard.files[i] for i in order[first : first + _FILES_PER_READER]]
+        with shard.store.borrowed(names) as paths, batch_reader(paths) as reader:
             for columns in reader:
                 rows = slice(None) if random is None else random.permutation(len(columns.size))
                 yield decode({name: column[rows] for name, column in columns._asdict().items()})

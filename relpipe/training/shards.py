@@ -69,9 +69,9 @@ def _encode(bags: Bags) -> pa.Table:
     sentences = np.column_stack([np.diff(instances.offsets), instances.spans]).astype(np.int32)
     return pa.table(
         {
-            "tokens": _binary(instances.tokens.astype(np.int32), instances.offsets[bags.offsets]),
-            "sentences": _binary(sentences, bags.offsets),
-            "labels": _binary(
+            "tokens": as_bytes(instances.tokens.astype(np.int32), instances.offsets[bags.offsets]),
+            "sentences": as_bytes(sentences, bags.offsets),
+            "labels": as_bytes(
                 np.round(bags.labels * 255).astype(np.uint8), np.arange(len(bags.offsets))
             ),
             "size": np.diff(bags.offsets),
@@ -80,7 +80,8 @@ def _encode(bags: Bags) -> pa.Table:
     )
 
 
-def _binary(rows: np.ndarray, offsets: np.ndarray) -> pa.Array:
+def as_bytes(rows: np.ndarray, offsets: np.ndarray) -> pa.Array:
+    """The bytes of the `rows` from each offset to the next."""
     rows = np.ascontiguousarray(rows)
     byte_offsets = (offsets * rows[:1].nbytes).astype(np.int32)
     buffers = [None, pa.py_buffer(byte_offsets), pa.py_buffer(rows)]

@@ -1,4 +1,4 @@
-"""The lock on S3, against a local server with conditional writes that can be made to fail."""
+"""The lock and the store on S3, against a local server with conditional writes that can fail."""
 
 import hashlib
 import socket
@@ -6,6 +6,7 @@ import threading
 import time
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -120,3 +121,10 @@ def test_maintain_compacts_nothing_once_it_has_lost_its_lease(server, tmp_path, 
     with pytest.raises(UserError, match="another run took over"):
         maintain(load_config({"lake": lake.root}), progress=TakenOver())
     assert len(Lake(lake.root).files("purged")) == 2
+
+
+def test_a_borrowed_file_leaves_nothing_on_the_disk(server):
+    server.body = b"a shard"
+    with Store("s3://bucket/lake").borrowed(["train/0.parquet"]) as (copy,):
+        assert Path(copy).read_bytes() == b"a shard"
+    assert not Path(copy).parent.exists()
