@@ -39,7 +39,15 @@ Session = SparkSession
 Frame = DataFrame
 
 _QUIET = Path(__file__).with_name("log4j2.properties").as_uri()
-_JVM_OPTIONS = [f"-Dlog4j2.configurationFile={_QUIET}", "-XX:+UseParallelGC"]
+_JVM_OPTIONS = [
+    f"-Dlog4j2.configurationFile={_QUIET}",
+    "-XX:+UseParallelGC",
+    # Thirty times Java's own, with which a job of minutes spends a third of its time compiling.
+    "-XX:Tier4InvocationThreshold=150000",
+    "-XX:Tier4MinInvocationThreshold=18000",
+    "-XX:Tier4CompileThreshold=450000",
+    "-XX:Tier4BackEdgeThreshold=1200000",
+]
 _AT_LAUNCH = re.compile(
     r"spark\.(master|files|archives|(jars|kerberos|submit)\b.*"
     r"|driver\.(memory|(extra|default)\w+|userClassPathFirst))"

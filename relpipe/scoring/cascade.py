@@ -90,5 +90,5 @@ class Cascade:
 def _keys(corpora: Sequence[str], facts: pa.Table) -> np.ndarray:
     """Those of the facts' pairs, in every corpus."""
     ends = np.column_stack([facts[end].to_numpy() for end in ("head_id", "tail_id")]).ravel()
-    each = pa.array(np.repeat(corpora, len(facts)), pa.string())
+    each = pa.array(np.array(corpora, object).repeat(len(facts)), pa.string())
     return pair_keys(each, pa.array(np.tile(ends, len(corpora)), pa.string()))[0]
